@@ -1,0 +1,100 @@
+"""What a camera recorded at one moment. Whatever is not known is None, never a guess."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+Unit = Literal["celsius", "relative"]
+Role = Literal["thermal", "visible"]
+Polarity = Literal["warm", "cold", "both"]
+
+MAX_PIXELS = 256_000_000
+
+
+@dataclass(frozen=True)
+class Radiometry:
+    """The settings that turn radiation into temperature."""
+
+    emissivity: float | None = None
+    reflected_c: float | None = None
+    air_c: float | None = None
+    distance_m: float | None = None  # The air path: often the camera's default, so never a scale.
+    humidity_pct: float | None = None
+
+
+@dataclass(frozen=True)
+class Pose:
+    """Where the camera was and where it looked."""
+
+    lat: float | None = None
+    lon: float | None = None
+    altitude_m: float | None = None
+    height_m: float | None = None  # Above take-off.
+    yaw_deg: float | None = None  # Clockwise from north.
+    pitch_deg: float | None = None  # -90 is straight down.
+    roll_deg: float | None = None
+    range_m: float | None = None  # A valid rangefinder reading, along the optical axis.
+    rtk: bool = False  # Whether the position is a fixed RTK solution.
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """What a file says of itself and of its camera."""
+
+    format: str  # As shown to the user: "FLIR R-JPEG".
+    camera: str | None = None
+    serial: str | None = None
+    time: datetime | None = None
+    fov_deg: float | None = None  # Across the width of the upright, uncropped picture.
+    pose: Pose = Pose()
+
+
+@dataclass(frozen=True, eq=False)
+class Thermogram:
+    """One thermal picture. With the unit "relative", higher is warmer and the scale is unknown."""
+
+    values: np.ndarray  # float32 (H, W), upright; NaN where nothing was measured.
+    unit: Unit
+    radiometry: Radiometry = Radiometry()
+    calibrated_c: tuple[float, float] | None = None
+    saturated: np.ndarray | None = (
+        None  # bool (H, W): pixels at an end of the sensor's or the screen's scale.
+    )
+    palette: str | None = None  # Set when the values were recovered from a screen's colours.
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """(width, height) in pixels."""
+        return self.values.shape[1], self.values.shape[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    """A visible picture that has not been decoded yet."""
+
+    size: tuple[int, int]  # (width, height), upright.
+    # Gives uint8 (H, W, 3) RGB, upright. Given a length, it may save time by decoding a smaller picture
+    # whose long side is at least that; given None, it decodes every pixel.
+    decode: Callable[[int | None], np.ndarray]
+    fov_deg: float | None = None  # Across the width.
+    homography: np.ndarray | None = None  # Thermal to visible pixels by the camera's tags: a first guess.
+
+
+@dataclass(frozen=True, eq=False)
+class Capture:
+    """A thermogram, a visible photo or both, taken at one moment."""
+
+    thermal: Thermogram | None
+    photo: Photo | None
+    metadata: Metadata
+    frame: int | None = None  # Its place in a sequence or a video, from 0.
+    warnings: tuple[str, ...] = ()
+
+    @cached_property
+    def visible(self) -> np.ndarray | None:
+        """The photo as uint8 (H, W, 3) RGB, decoded on first use."""
+        return None if self.photo is None else self.photo.decode(None)

@@ -1,0 +1,1 @@
+"""Labelled pictures: folders, COCO and splits."""

@@ -1,0 +1,41 @@
+"""Errors that the user can mend. Each message is one sentence."""
+
+from collections.abc import Mapping
+from importlib.util import find_spec
+from os import PathLike
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class ThermalensError(Exception):
+    """Base of every error that the user can mend."""
+
+
+class UsageError(ThermalensError, ValueError):
+    """An argument or a setting that cannot be used."""
+
+
+class FileError(ThermalensError):
+    """A file that cannot be used. The reason reads on from its name: "is cut off"."""
+
+    def __init__(self, path: str | PathLike[str], reason: str) -> None:
+        super().__init__(path, reason)
+        self.path = path
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"{self.path} {self.reason}."
+
+
+def choose(what: str, name: str, choices: Mapping[str, T]) -> T:
+    """Look `name` up in a registry, or say what would have worked."""
+    if name not in choices:
+        raise UsageError(f"There is no {what} called {name!r}; choose from {', '.join(choices)}.")
+    return choices[name]
+
+
+def require_extra(module: str, extra: str, purpose: str) -> None:
+    """Name the extra to install when `module` is missing."""
+    if find_spec(module) is None:
+        raise ThermalensError(f"{purpose} needs {module}: install thermalens with its [{extra}] extra.")

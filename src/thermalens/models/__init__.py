@@ -1,0 +1,1 @@
+"""Model files: running them without PyTorch, the shipped weights, and scoring."""

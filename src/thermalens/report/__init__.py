@@ -1,0 +1,1 @@
+"""From a result folder to HTML, maps, CSV and GeoJSON."""

@@ -1,0 +1,1 @@
+"""The local web page on which an inspector settles the findings."""

@@ -1,0 +1,1 @@
+"""Heat models and a camera model, which make surveys with known defects."""

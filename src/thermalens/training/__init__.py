@@ -1,0 +1,1 @@
+"""Presets, augmentation, fitting and export. Needs PyTorch."""
