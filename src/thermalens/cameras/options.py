@@ -1,0 +1,67 @@
+"""What the user can say about how files are to be read."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, fields, replace
+from typing import get_args
+
+from thermalens.capture import Radiometry, Role
+from thermalens.errors import UsageError
+
+ZERO_C_K = 273.15
+
+# Each numeric option with its flag and the least and greatest value that means anything.
+_LIMITS = {
+    "emissivity": ("--emissivity", 0.01, 1.0),
+    "reflected_c": ("--reflected", -273.0, 3000.0),
+    "air_c": ("--air", -100.0, 200.0),
+    "distance_m": ("--distance", 0.001, 10_000.0),
+    "humidity_pct": ("--humidity", 0.0, 100.0),
+    "kelvin_per_count": ("--kelvin-per-count", 0.0001, 10.0),
+}
+FLAGS = {name: flag for name, (flag, _, _) in _LIMITS.items()} | {
+    "palette": "--palette",
+    "range_c": "--range",
+}
+RADIOMETRY = tuple(field.name for field in fields(Radiometry))
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Overrides of what a file says. None leaves the file's own setting."""
+
+    emissivity: float | None = None
+    reflected_c: float | None = None
+    air_c: float | None = None
+    distance_m: float | None = None
+    humidity_pct: float | None = None
+    kelvin_per_count: float | None = None
+    role: Role | None = None
+    palette: str | None = None
+    range_c: tuple[float, float] | None = None
+    crop: tuple[int, int, int, int] | None = None  # x, y, width, height; the rest becomes NaN.
+
+    def __post_init__(self) -> None:
+        for name, (flag, low, high) in _LIMITS.items():
+            value = getattr(self, name)
+            if value is not None and (isinstance(value, str) or not low <= value <= high):
+                raise UsageError(f"{flag} must be a number from {low:g} to {high:g}, not {value!r}.")
+        if self.role not in (None, *get_args(Role)):
+            raise UsageError(f"--role must be thermal or visible, not {self.role!r}.")
+        if self.range_c is not None and not (
+            len(self.range_c) == 2 and -ZERO_C_K <= self.range_c[0] < self.range_c[1] < float("inf")
+        ):
+            raise UsageError(f"--range must be the lowest and then the highest °C, not {self.range_c}.")
+        if self.crop is not None and (len(self.crop) != 4 or min(self.crop) < 0 or 0 in self.crop[2:]):
+            raise UsageError(f"--crop must be x, y, width and height in pixels, not {self.crop}.")
+
+    def override(self, stored: Radiometry, names: Collection[str] = RADIOMETRY) -> Radiometry:
+        """A file's settings, with those of `names` that the user gave in their place."""
+        return replace(stored, **{name: getattr(self, name) for name in self._given(names)})
+
+    def ignored(self, honoured: Collection[str], why: str) -> list[str]:
+        """A warning, if any, that names the options given which are not among those `honoured`."""
+        flags = [FLAGS[name] for name in self._given(FLAGS) if name not in honoured]
+        return [f"{' and '.join(flags)} did not change the temperatures: {why}."] if flags else []
+
+    def _given(self, names: Collection[str]) -> list[str]:
+        return [name for name in names if getattr(self, name) is not None]
