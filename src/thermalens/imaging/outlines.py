@@ -1,0 +1,110 @@
+"""Between masks, outlines and polygons.
+
+An outline is an outer ring and then its holes. It runs along the edges of pixels, half a pixel from their
+centres, so that it encloses the area of its mask.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import cv2
+import numpy as np
+import shapely
+
+from thermalens.imaging.geometry import Size, transform
+
+Point = tuple[float, float]
+Outline = list[list[Point]]
+Box = tuple[slice, slice]
+
+_STAIRCASE_PX = 0.72  # A diagonal's steps stand 0.707 px off it, and are smoothed away.
+_SMALL_PX = 60  # Under this area, smoothing would change the shape.
+
+
+def regions(labels: np.ndarray) -> Iterator[tuple[Box, np.ndarray]]:
+    """The bounding box of each label from 1 up, and its mask within that box."""
+    rows, columns = np.nonzero(labels)
+    found = labels[rows, columns]
+    order = np.argsort(found, kind="stable")
+    for pixels in np.split(order, np.flatnonzero(np.diff(found[order])) + 1) if len(found) else []:
+        y, x = rows[pixels], columns[pixels]
+        box = np.s_[y.min() : y.max() + 1, x.min() : x.max() + 1]
+        yield box, labels[box] == found[pixels[0]]
+
+
+def trace(mask: np.ndarray, *, origin: Point = (0, 0), min_hole_px: float = 0) -> list[Outline]:
+    """The outline of each connected part of a mask whose top left pixel is at `origin`, largest first."""
+    # On a grid of half pixels, the contour through the outermost samples follows the pixels' edges.
+    fine = np.zeros((2 * mask.shape[0] + 1, 2 * mask.shape[1] + 1), np.uint8)
+    fine[1::2, 1::2] = mask
+    fine = cv2.dilate(fine, np.ones((3, 3), np.uint8))
+    contours, hierarchy = cv2.findContours(fine, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    areas_px = [cv2.contourArea(contour) / 4 for contour in contours]
+
+    def ring(index: int) -> list[Point]:
+        smooth = cv2.approxPolyDP(contours[index], 2 * _STAIRCASE_PX, closed=True)
+        # A thin line would collapse.
+        faithful = (
+            areas_px[index] >= _SMALL_PX and abs(cv2.contourArea(smooth) / 4 / areas_px[index] - 1) < 0.05
+        )
+        points = (smooth if faithful else contours[index])[:, 0] / 2 - 0.5 + origin
+        return [(x, y) for x, y in points.tolist()]
+
+    parents = hierarchy[0, :, 3] if contours else np.empty(0)
+    outlines = {
+        index: [ring(index)] for index in sorted(np.flatnonzero(parents < 0), key=lambda i: -areas_px[i])
+    }
+    for index in np.flatnonzero(parents >= 0):
+        if areas_px[index] >= min_hole_px:
+            outlines[parents[index]].append(ring(index))
+    return list(outlines.values())
+
+
+def to_polygon(outline: Outline, homography: np.ndarray | None = None) -> shapely.Geometry:
+    """A valid polygon, or several where the outline crosses itself, optionally mapped by a homography."""
+    rings = [
+        np.array(ring) if homography is None else transform(homography, np.array(ring)) for ring in outline
+    ]
+    return shapely.make_valid(shapely.Polygon(rings[0], rings[1:]), method="structure", keep_collapsed=False)
+
+
+def from_polygon(shape: shapely.Geometry, *, decimals: int = 3) -> list[Outline]:
+    """The outline of each part of a shape, largest first."""
+    parts = [
+        part for part in shapely.get_parts(shape) if isinstance(part, shapely.Polygon) and not part.is_empty
+    ]
+    return [
+        [
+            [(x, y) for x, y in np.round(ring.coords[:-1], decimals).tolist()]
+            for ring in (part.exterior, *part.interiors)
+        ]
+        for part in sorted(parts, key=lambda part: -part.area)
+    ]
+
+
+def fill(outlines: Iterable[Outline], size: Size, homography: np.ndarray | None = None) -> np.ndarray:
+    """The bool (H, W) mask of the pixels whose centres lie in the outlines."""
+    mask = np.zeros(size[::-1], bool)
+    for outline in outlines:
+        shape = to_polygon(outline, homography)
+        if shape.is_empty:
+            continue
+        left, top = np.clip(np.ceil(shape.bounds[:2]), 0, size).astype(int)
+        right, bottom = np.clip(np.floor(shape.bounds[2:]) + 1, 0, size).astype(int)
+        shapely.prepare(shape)
+        mask[top:bottom, left:right] |= shapely.intersects_xy(
+            shape, np.arange(left, right), np.arange(top, bottom)[:, None]
+        )
+    return mask
+
+
+def extent(shape: shapely.Geometry) -> tuple[float, float]:
+    """The length and width of the smallest rectangle round a shape."""
+    points = shapely.get_coordinates(shapely.minimum_rotated_rectangle(shape))
+    sides: Sequence[float] = np.linalg.norm(np.diff(points[:3], axis=0), axis=1).tolist() or [0.0]
+    return max(sides), min(sides)
+
+
+def overlap(first: shapely.Geometry, second: shapely.Geometry) -> float:
+    """Intersection over union."""
+    shared = first.intersection(second).area
+    return shared / (first.area + second.area - shared) if shared else 0.0

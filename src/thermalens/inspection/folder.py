@@ -1,0 +1,101 @@
+"""The result folder: claiming it, and reading and writing its two records."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
+
+from thermalens.errors import FileError
+from thermalens.files import PARTIAL_PREFIX, naming_errors, write_atomically
+from thermalens.inspection.pictures import CAPTURES
+from thermalens.inspection.recipe import describe
+from thermalens.inspection.results import FORMAT, Inspection
+from thermalens.inspection.review import Review
+
+INSPECTION = "inspection.json"
+REVIEW = "review.json"
+MARKER = ".thermalens"  # A folder of lock files. It marks a result folder before the first run has ended.
+_LEFT_BY_FILE_MANAGERS = {".ds_store", "thumbs.db", "desktop.ini"}
+
+Stored = TypeVar("Stored", Inspection, Review)
+
+
+class _Header(BaseModel):
+    format: int
+
+
+def load_inspection(folder: str | os.PathLike[str]) -> Inspection:
+    """Read a result folder's inspection.json."""
+    if not (Path(folder) / INSPECTION).is_file():
+        raise FileError(folder, f"is not a result folder: it has no {INSPECTION}")
+    return _load(Path(folder) / INSPECTION, Inspection)
+
+
+def save_inspection(folder: Path, inspection: Inspection) -> None:
+    write_atomically(folder / INSPECTION, inspection.model_dump_json(), durable=True)
+
+
+def load_review(folder: Path) -> Review:
+    return _load(folder / REVIEW, Review) if (folder / REVIEW).exists() else Review()
+
+
+def save_review(folder: Path, review: Review) -> None:
+    write_atomically(folder / REVIEW, review.model_dump_json(), durable=True)
+
+
+@contextmanager
+def locked(folder: Path, job: str = "run", *, wait_s: float = 0) -> Iterator[None]:
+    """Keep other processes from the same job in this folder. The system frees the lock of one that is killed."""
+    lock = FileLock(folder / MARKER / f"{job}.lock", timeout=wait_s)
+    with naming_errors(folder, "written"):
+        try:
+            lock.acquire()
+        except Timeout:
+            raise FileError(folder, f"is in use by another {job} of thermalens") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def check_ours(folder: Path) -> None:
+    """Refuse a folder that holds something other than results."""
+    if not folder.exists() or (folder / MARKER).is_dir():
+        return
+    if (folder / INSPECTION).is_file():
+        load_inspection(folder)
+        return
+    with naming_errors(folder, "used for results"):
+        if any(entry.name.lower() not in _LEFT_BY_FILE_MANAGERS for entry in folder.iterdir()):
+            raise FileError(
+                folder, "holds other files: give a new or empty folder, or an earlier result folder"
+            )
+
+
+def prune(folder: Path, *, is_stale: Callable[[str], bool]) -> None:
+    """Delete what killed runs left half written, and the files in captures/ whose names are stale."""
+    with naming_errors(folder, "tidied"):
+        for path in (folder / CAPTURES).glob("*"):
+            if path.name.startswith(PARTIAL_PREFIX) or is_stale(path.name):
+                path.unlink(missing_ok=True)
+
+
+def relative_to(folder: Path, path: Path) -> Path:
+    """`path` as seen from `folder`, unless they are on different drives."""
+    folder, path = folder.resolve(), path.resolve()
+    return Path(os.path.relpath(path, folder)) if path.anchor == folder.anchor else path
+
+
+def _load(path: Path, kind: type[Stored]) -> Stored:
+    with naming_errors(path, "read"):
+        content = path.read_bytes()
+    try:
+        if (found := _Header.model_validate_json(content).format) > FORMAT:
+            raise FileError(path, f"has format {found}, and this thermalens reads up to {FORMAT}: upgrade it")
+        return kind.model_validate_json(content)
+    except ValidationError as error:
+        raise FileError(path, f"is damaged, as {describe(error)}") from None

@@ -1,0 +1,70 @@
+"""The pictures in captures/, which let a report be built once the card is gone."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from thermalens.errors import FileError
+from thermalens.files import naming_errors, write_atomically
+from thermalens.imaging.geometry import resizing, size_of
+from thermalens.inspection.results import CaptureResult, StoredThermogram
+
+CAPTURES = "captures"
+PHOTO_SIDE_PX = 1900  # A wide photo of this size still matches the thermogram pixel for pixel.
+_STEPS = 65534
+
+
+def stored_path(folder: Path, name: str) -> Path:
+    """The path of a file in captures/. A name from a result folder can lead nowhere else."""
+    return folder / CAPTURES / Path(name).name
+
+
+def store_thermogram(folder: Path, stem: str, values: np.ndarray) -> StoredThermogram:
+    measured = np.isfinite(values)
+    low, high = cv2.minMaxLoc(values, measured.view(np.uint8))[:2]
+    steps = (values - low) * (_STEPS / ((high - low) or 1)) + 1.5
+    stored = StoredThermogram(name=f"{stem}.png", low=low, high=high)
+    png = cv2.imencode(".png", np.where(measured, steps, 0).astype(np.uint16))[1]
+    write_atomically(stored_path(folder, stored.name), png.tobytes())
+    return stored
+
+
+def store_photo(folder: Path, stem: str, photo: np.ndarray) -> str:
+    jpeg = cv2.imencode(".jpg", cv2.cvtColor(photo, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 85])[1]
+    write_atomically(stored_path(folder, f"{stem}.jpg"), jpeg.tobytes())
+    return f"{stem}.jpg"
+
+
+def load_thermogram(folder: Path, capture: CaptureResult) -> np.ndarray | None:
+    """The capture's float32 (H, W) values, to a 65,000th of their span."""
+    if (stored := capture.stored_thermogram) is None:
+        return None
+    steps = _decode(stored_path(folder, stored.name), cv2.IMREAD_UNCHANGED)
+    values = (steps.astype(np.float32) - 1) * ((stored.high - stored.low) / _STEPS) + stored.low
+    values[steps == 0] = np.nan
+    return values
+
+
+def load_photo(folder: Path, capture: CaptureResult) -> tuple[np.ndarray, np.ndarray] | None:
+    """The capture's reduced RGB photo, and the homography to it from the full photo's pixels."""
+    if capture.stored_photo is None:
+        return None
+    photo = cv2.cvtColor(
+        _decode(stored_path(folder, capture.stored_photo), cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB
+    )
+    return photo, resizing(capture.size_of("visible"), size_of(photo))
+
+
+def stored_names(capture: CaptureResult) -> list[str]:
+    thermogram = capture.stored_thermogram and capture.stored_thermogram.name
+    return [name for name in (thermogram, capture.stored_photo) if name]
+
+
+def _decode(path: Path, flags: int) -> np.ndarray:
+    with naming_errors(path, "read"):
+        data = np.fromfile(path, np.uint8)
+    picture = cv2.imdecode(data, flags) if data.size else None
+    if picture is None:
+        raise FileError(path, "is damaged: delete it and inspect the survey again")
+    return picture

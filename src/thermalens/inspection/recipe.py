@@ -1,0 +1,181 @@
+"""Recipes: the settings of the one pipeline."""
+
+import tomllib
+from collections.abc import Callable
+from dataclasses import fields
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from thermalens.cameras.options import ReadOptions
+from thermalens.capture import Polarity
+from thermalens.errors import FileError, ThermalensError, UsageError, choose
+from thermalens.files import read_text
+
+Positive = Annotated[float, Field(gt=0)]
+AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+Detector = Literal["anomalies", "pipes", "published", "water", "cracks", "model"]
+
+
+class _Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+class Priorities(_Settings):
+    """The figures from which a finding is of (medium, high) priority."""
+
+    contrast_k: tuple[Positive, Positive] = (2.0, 5.0)
+    area_m2: tuple[Positive, Positive] | None = None
+    crack_width_mm: tuple[Positive, Positive] = (1.0, 3.0)
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if any(steps and steps[0] > steps[1] for _, steps in self):
+            raise ValueError("each pair is [medium, high], so the smaller figure comes first")
+        return self
+
+
+class Cover(_Settings):
+    """What the report says of the job."""
+
+    title: str = "Thermographic inspection"
+    client: str | None = None
+    asset: str | None = None
+    inspector: str | None = None
+    weather: str | None = None
+    heating: str | None = None
+    logo: Path | None = None
+    degrees: Annotated[Literal["c", "f"], AnyCase] = "c"
+    video: bool = False  # Also write each recording with its findings drawn on it.
+
+
+class Recipe(_Settings):
+    """Every setting of a run. docs/recipes.md explains them."""
+
+    base: str = "general"
+
+    reading: ReadOptions = ReadOptions()
+    every: int = Field(1, ge=1)
+    pairs: Path | None = None
+    lone_photos: bool = False
+
+    fov_deg: float | None = Field(None, gt=0, lt=180)
+    known_length: tuple[Positive, Positive] | None = None  # (pixels, metres)
+
+    alignment: Annotated[Literal["per-frame", "per-frame-or-fixed", "fixed", "none"], AnyCase] = "per-frame"
+    control_points: Path | None = None
+    fusion: Annotated[Literal["tif", "mgf", "adf", "rp", "nsct", "deep"], AnyCase] = "tif"
+
+    roi: Path | Annotated[list[tuple[float, float]], Field(min_length=3)] | None = None
+    surface: Literal["all", "dominant"] | Path = Field("all", union_mode="left_to_right")
+    surface_class: str | None = None
+    strokes: Path | None = None
+
+    detectors: tuple[Annotated[Detector, AnyCase], ...] = Field(("anomalies",), min_length=1)
+    model: Path | None = None
+    device: Annotated[Literal["cpu", "cuda"], AnyCase] = "cpu"
+    polarity: Annotated[Polarity, AnyCase] = "both"
+    sensitivity: float = Field(1.0, ge=0.1, le=10)
+    min_contrast_k: Positive = 0.5
+
+    merge: bool = True
+    headline: Annotated[Literal["all", "subsurface"], AnyCase] = "all"
+    priority: Priorities = Priorities()
+    report: Cover = Cover()
+
+    def changed(self, changes: dict[str, Any]) -> "Recipe":
+        """A copy with some settings replaced; those of a table can be given without the table's name."""
+        settings = self.model_dump()
+        for name, value in changes.items():
+            if name in _TABLES and isinstance(value, dict):
+                settings[name] |= {_known(key, _TABLES[name]): setting for key, setting in value.items()}
+            elif table := next((table for table, names in _TABLES.items() if name in names), None):
+                settings[table][name] = value
+            else:
+                settings[_known(name, _SETTINGS)] = value
+        try:
+            return Recipe.model_validate(settings)
+        except ValidationError as error:
+            raise UsageError(f"The setting {describe(error)}.") from None
+
+    def with_paths(self, convert: Callable[[Path], Path]) -> "Recipe":
+        """A copy in which each file that the recipe names has gone through `convert`."""
+
+        def converted(settings: _Settings) -> dict[str, Any]:
+            return {name: convert(value) for name, value in settings if isinstance(value, Path)}
+
+        report = self.report.model_copy(update=converted(self.report))
+        return self.model_copy(update=converted(self) | {"report": report})
+
+
+_TABLES = {
+    "reading": [field.name for field in fields(ReadOptions)],
+    "priority": list(Priorities.model_fields),
+    "report": list(Cover.model_fields),
+}
+_SETTINGS = [*Recipe.model_fields, *(name for names in _TABLES.values() for name in names)]
+
+_DECK = Priorities(contrast_k=(1.0, 2.5), area_m2=(0.25, 1.0), crack_width_mm=(3.0, 10.0))
+RECIPES = {
+    "general": Recipe(),
+    "piping": Recipe(base="piping", detectors=("pipes",), alignment="per-frame-or-fixed"),
+    "honeycomb": Recipe(
+        base="honeycomb",
+        detectors=("water",),
+        polarity="cold",
+        every=3,
+        priority=Priorities(area_m2=(0.001, 0.005)),
+    ),
+    "cracks": Recipe(base="cracks", detectors=("cracks",), lone_photos=True),
+    "road": Recipe(
+        base="road",
+        detectors=("anomalies", "cracks"),
+        alignment="fixed",
+        surface="dominant",
+        headline="subsurface",
+        priority=_DECK,
+    ),
+    "bridge": Recipe(
+        base="bridge",
+        detectors=("anomalies", "cracks"),
+        alignment="per-frame-or-fixed",
+        surface="dominant",
+        headline="subsurface",
+        priority=_DECK.model_copy(update={"crack_width_mm": (1.0, 3.0)}),
+    ),
+}
+
+
+def load_recipe(recipe: str | Path | Recipe) -> Recipe:
+    """A built-in recipe by its name, or a TOML file that changes one. Its paths count from that file."""
+    if isinstance(recipe, Recipe):
+        return recipe
+    path = Path(recipe)
+    if str(recipe).lower() in RECIPES or not (path.suffix or path.is_file()):
+        return choose("recipe", str(recipe).lower(), RECIPES)
+    try:
+        changes = tomllib.loads(read_text(path, max_bytes=2**20))
+        base = choose("recipe", str(changes.pop("base", "general")).lower(), RECIPES)
+        return base.changed(changes).with_paths(lambda named: path.parent / named)
+    except FileError:
+        raise
+    except (tomllib.TOMLDecodeError, ThermalensError) as error:
+        cause = str(error).rstrip(".")
+        raise FileError(path, f"is not a valid recipe: {cause[0].lower()}{cause[1:]}") from None
+
+
+def describe(error: ValidationError) -> str:
+    """The first thing that is wrong, as "`where` is not valid: why"."""
+    first = error.errors()[0]
+    where = ".".join(str(part) for part in first["loc"] if "[" not in str(part)) or "its content"
+    why = first["msg"].removeprefix("Value error, ").rstrip(".")
+    return f"{where} is not valid: {why[0].lower()}{why[1:]}"
+
+
+def _known(name: str, names: list[str]) -> str:
+    if name not in names:
+        near = get_close_matches(name.lower(), names, n=1)
+        raise UsageError(f"There is no setting called {name!r}" + (f"; try {near[0]!r}." if near else "."))
+    return name

@@ -1,0 +1,66 @@
+"""The inspector's own work, as stored in review.json. Decisions apply after a run; corrections feed it."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from thermalens.inspection.results import FORMAT, Depth, Finding, Outline, Priority, Record, Status
+
+Point = tuple[float, float]
+# Thermal x and y, then visible x and y.
+ControlPoints = Annotated[list[tuple[float, float, float, float]], Field(min_length=4)]
+
+
+class Decision(Record):
+    """What the inspector made of a finding. None leaves the detector's answer."""
+
+    finding: Finding
+    """As it was detected or drawn. The decision follows these outlines, not the id."""
+    status: Status = "unreviewed"
+    kind: str | None = None
+    depth: Depth | None = None
+    priority: Priority | None = None
+    note: str = ""
+    outlines: dict[str, Outline] = {}
+    """Mended outlines, by capture."""
+
+
+class Stroke(Record):
+    """A brush stroke on a photo, in its pixels, that teaches the surface."""
+
+    points: list[Point] = Field(min_length=1)
+    radius_px: float = Field(gt=0)
+    surface: bool
+    """Whether it marks the surface to inspect, or what to leave out."""
+
+
+class Correction(Record):
+    """What the inspector knows better about one capture."""
+
+    emissivity: float | None = Field(None, gt=0, le=1)
+    reflected_c: float | None = Field(None, gt=-273.15)
+    control_points: ControlPoints | None = None
+    control_points_for_all: bool = False
+    """They also align the other captures of this pair of cameras that have none of their own."""
+    strokes: list[Stroke] = []
+
+
+class Measurement(Record):
+    """A spot, box or line on a thermogram, kept for the report. Its figures follow the capture."""
+
+    capture: str
+    tool: Literal["spot", "box", "line"]
+    points: list[Point] = Field(min_length=1, max_length=2)
+    label: str = ""
+
+
+class Review(Record):
+    format: int = FORMAT
+    decisions: list[Decision] = []
+    corrections: dict[str, Correction] = {}
+    """By capture."""
+    measurements: list[Measurement] = []
+    checked: list[str] = []
+    """The captures that were checked all over, and so may become labels."""
+    next_drawn: int = 1
+    """The number of the next drawn finding: D1, D2 and so on."""
