@@ -1,0 +1,1 @@
+"""Cracked and sound pavement, concrete and render, as photos and thermograms with exact masks."""

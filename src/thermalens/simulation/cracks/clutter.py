@@ -1,0 +1,179 @@
+"""What lies on sound ground and might be taken for a crack. Each function returns a new picture."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from thermalens.simulation.cracks.grounds import random_ground, relief, specks, streaks
+from thermalens.simulation.cracks.painting import blend, shaded
+from thermalens.simulation.cracks.shapes import crack_course, log_uniform, wander
+from thermalens.simulation.fields import blob, fractal_noise, smooth_noise
+
+Shape = tuple[int, int]
+
+
+def across(shape: Shape, angle: float, rng: np.random.Generator) -> np.ndarray:
+    """Each pixel's signed distance from a random line at `angle`, which a lens may bow a little."""
+    x, y = (np.arange(side, dtype=np.float32) - side * rng.uniform(0.1, 0.9) for side in shape[::-1])
+    cos, sin = float(np.cos(angle)), float(np.sin(angle))
+    bow = float(rng.normal(0, 0.02)) / max(shape)
+    return y[:, None] * cos - x * sin + bow * (x * cos + y[:, None] * sin) ** 2
+
+
+def band(distance: np.ndarray, width_px: float) -> np.ndarray:
+    """The cover of a stripe along the line from which `distance` is measured."""
+    return np.clip((width_px + 1) / 2 - np.abs(distance), 0, min(width_px, 1))
+
+
+def joint_cover(shape: Shape, rng: np.random.Generator) -> np.ndarray:
+    """One straight joint, a row of them or a grid."""
+    angle, width_px = rng.uniform(0, np.pi), log_uniform(0.8, 12, rng)
+    pitch = rng.choice([1e4, rng.uniform(40, 200) + 6 * width_px]).item()
+    wear = rng.uniform(0, 0.15 + 0.05 * width_px) * smooth_noise(shape, rng.uniform(2, 8), rng)
+    lines = [
+        across(shape, angle + turn, rng) for turn in [0, rng.normal(np.pi / 2, 0.1)][: rng.choice([1, 1, 2])]
+    ]
+    return np.max([band((line + pitch / 2) % pitch - pitch / 2 + wear, width_px) for line in lines], axis=0)
+
+
+def joints(ground: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Sawn joints, mortar lines and the seams that formwork leaves."""
+    covered = joint_cover(ground.shape[:2], rng)
+    depth = rng.uniform(-0.25, 0.85) * (1 + rng.uniform(0, 0.25) * smooth_noise(covered.shape, 14, rng))
+    lips = rng.uniform(0, 0.5) * relief(cv2.GaussianBlur(covered, (0, 0), 1), rng)
+    return shaded(ground, 1 - np.minimum(depth, 0.95) * covered + lips)
+
+
+def marking(ground: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Worn road paint. Between a double line the road shows as a dark stripe."""
+    shape, width_px = ground.shape[:2], log_uniform(3, 60, rng)
+    distance = across(shape, rng.uniform(0, np.pi), rng)
+    if rng.random() < 0.35:
+        distance = np.abs(distance) - width_px * rng.uniform(0.6, 1.1)
+    wear = fractal_noise(shape, 16, rng, roughness=0.9)
+    covered = band(distance + rng.uniform(0, 1) * wear, width_px) * np.clip(
+        rng.uniform(0.5, 4) + wear, 0, 0.9
+    )
+    colour = np.array([(0.92, 0.92, 0.9), (0.9, 0.72, 0.2)][rng.integers(2)]) * rng.uniform(0.8, 1.05)
+    return blend(ground, colour, covered)
+
+
+def stains(ground: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Oil, damp, lichen and flaked paint, with hard or soft edges."""
+    field = fractal_noise(ground.shape[:2], log_uniform(12, 120, rng), rng, roughness=rng.uniform(0.45, 0.85))
+    covered = np.clip((field - rng.uniform(0.3, 1.6)) * log_uniform(0.7, 10, rng), 0, 1)
+    return blend(ground, ground * np.exp(rng.uniform(-1, 0.4) + rng.normal(0, 0.06, 3)).astype("f4"), covered)
+
+
+def runs(ground: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Rain streaks and tyre marks."""
+    shape = ground.shape[:2]
+    marks = np.clip(streaks(shape, log_uniform(2, 16, rng), rng) + 0.6 * smooth_noise(shape, 90, rng), 0, 1.5)
+    return shaded(ground, 1 - rng.uniform(0.1, 0.4) * marks)
+
+
+def patch(ground: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Another material beyond a straight or a ragged edge."""
+    shape = ground.shape[:2]
+    edge = across(shape, rng.uniform(0, 2 * np.pi), rng) + rng.choice([0, 6]) * fractal_noise(shape, 50, rng)
+    return blend(ground, random_ground(shape, rng), np.clip(edge, 0, 1))
+
+
+def pits(ground: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Blowholes, tie holes and loose stones."""
+    covered = specks(ground.shape[:2], log_uniform(4, 30, rng), rng.uniform(1.7, 2.5), rng)
+    return shaded(ground, 1 - rng.uniform(-0.4, 0.85) * covered + rng.uniform(0, 0.4) * relief(covered, rng))
+
+
+def cables(ground: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Cables, hoses, scratches and the rims of covers: thin and dark, but smooth."""
+    shape = ground.shape[:2]
+    canvas = np.zeros(shape, np.uint8)
+    for _ in range(rng.integers(1, 4)):
+        heading = rng.uniform(0, 7) + np.cumsum(
+            0.04 * (rng.normal(0, 1) + rng.random() * wander(90, 30, rng))
+        )
+        course = np.cumsum(np.column_stack([np.cos(heading), np.sin(heading)]), axis=0) * rng.uniform(1, 6)
+        course += rng.random(2) * shape[::-1] - course[45]
+        thickness = round(log_uniform(1, 8, rng))
+        cv2.polylines(canvas, [np.int32(course * 16)], False, 255, thickness, cv2.LINE_AA, shift=4)
+    return blend(ground, _any_colour(rng) * rng.random(), canvas * np.float32(rng.uniform(0.4, 1) / 255))
+
+
+def grass(ground: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A verge, tufts or scattered straw, with the dark gaps between the blades."""
+    shape = ground.shape[:2]
+    grown = fractal_noise(shape, 130, rng, roughness=0.45) - rng.uniform(0, 1.3)
+    colour = np.array([rng.uniform(0.2, 0.55), rng.uniform(0.38, 0.55), rng.uniform(0.08, 0.25)])
+    density = rng.choice([0.05, 1, 1])
+    undergrowth = shaded(np.full_like(ground, colour * 0.5), np.exp(0.5 * fractal_noise(shape, 8, rng)))
+    picture = blend(ground, undergrowth, np.clip(4 * grown, 0, density))
+    length_px = log_uniform(3, 25, rng)
+    roots = np.argwhere(grown > 0)[:, ::-1]
+    roots = roots[rng.random(len(roots)) < density / (6 * length_px)]
+    blades = np.stack([roots, roots + rng.normal(0, length_px, roots.shape)], axis=1).astype(np.int32)
+    for some in np.array_split(rng.permutation(blades), 6):
+        cv2.polylines(
+            picture, some, False, (colour * rng.uniform(0.3, 1.7)).tolist(), 1 + int(length_px > 15)
+        )
+    return picture
+
+
+def objects(ground: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Leaves, shoes, boxes and vehicles, each with the thin shadow at its foot."""
+    shape = ground.shape[:2]
+    for _ in range(rng.integers(1, 4)):
+        centre, radius = rng.random(2) * shape[::-1], log_uniform(5, 70, rng)
+        box = cv2.boxPoints((tuple(centre), (radius * rng.uniform(1, 5), radius), rng.uniform(0, 180)))
+        ring = box if rng.random() < 0.5 else blob(tuple(centre), radius, rng, stretch=4)
+        covered = cv2.fillPoly(np.zeros(shape, np.uint8), [np.int32(ring)], 255, cv2.LINE_AA) / np.float32(
+            255
+        )
+        shift = np.column_stack([np.eye(2), rng.normal(0, 3, 2)])
+        shadow = cv2.GaussianBlur(cv2.warpAffine(covered, shift, shape[::-1]), (0, 0), rng.uniform(0.6, 3))
+        body = shaded(np.full_like(ground, _any_colour(rng)), 1 + 0.1 * smooth_noise(shape, radius, rng))
+        ground = blend(shaded(ground, 1 - rng.uniform(0, 0.8) * shadow), body, covered)
+    return ground
+
+
+def lettering(ground: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Survey marks, signs and a camera's date stamp."""
+    canvas = np.zeros(ground.shape[:2], np.uint8)
+    text = "".join(map(chr, rng.integers(48, 123, 10)))
+    corner = tuple(int(side * rng.uniform(0, 0.9)) for side in canvas.shape[::-1])
+    cv2.putText(canvas, text, corner, cv2.FONT_HERSHEY_SIMPLEX, log_uniform(0.4, 3, rng), 255, 1, cv2.LINE_AA)
+    return blend(ground, _any_colour(rng), canvas * np.float32(rng.uniform(0.3, 1) / 255))
+
+
+def veins(ground: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Ragged like a crack, but pale, or broad and soft: lime, chalk and trails of water."""
+    shape = ground.shape[:2]
+    course = crack_course(rng.random(2) * shape[::-1], rng.random(2) * shape[::-1], rng, grain_px=20)
+    pale = rng.random() < 0.5
+    thickness = int(rng.integers(1, 6) if pale else rng.integers(6, 30))
+    canvas = cv2.polylines(np.zeros(shape, np.float32), [np.int32(course)], False, 1, thickness)
+    covered = cv2.GaussianBlur(canvas, (0, 0), 0.7 if pale else thickness / 3)
+    return shaded(ground, 1 + rng.uniform(0.1, 0.35) * (1 if pale else -1) * covered)
+
+
+Clutter = Callable[[np.ndarray, np.random.Generator], np.ndarray]
+# Each with the share of scenes that have it, in the order of painting.
+CLUTTER: dict[Clutter, float] = {
+    patch: 0.1,
+    stains: 0.3,
+    runs: 0.12,
+    veins: 0.08,
+    pits: 0.15,
+    joints: 0.22,
+    marking: 0.12,
+    lettering: 0.05,
+    cables: 0.08,
+    grass: 0.08,
+    objects: 0.1,
+}
+ON_TOP = (cables, grass, objects)  # These hide a crack; it runs through the others.
+
+
+def _any_colour(rng: np.random.Generator) -> np.ndarray:
+    return np.clip(rng.random() * np.exp(rng.normal(0, rng.uniform(0, 0.6), 3)), 0, 1)
