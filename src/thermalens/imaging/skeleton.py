@@ -1,0 +1,91 @@
+"""The centre line of a crack, and its length and width.
+
+A crack fills a thousandth of its photo, so everything here visits its pixels only, by flat index.
+"""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from thermalens.errors import UsageError
+
+RESOLVED_WIDTH_PX = 3.0  # A lens spreads anything narrower to about this width.
+STAIRCASE_PX = 1.0  # Steps of this size are the pixel grid's, and would add up to 8 % to a length.
+SPUR_WIDTHS = 0.8  # A side branch shorter than this many widths is a chip in the crack's lip.
+
+
+class CrackSize(NamedTuple):
+    length_px: float  # Along the centre line, branches included.
+    width_px: float  # The mean: area over length.
+
+
+def measure_crack(mask: np.ndarray) -> CrackSize:
+    """The size of the crack in a bool (H, W) mask. Gaps between its pieces are not counted."""
+    if mask.ndim != 2 or not mask.any():
+        raise UsageError(f"A crack's mask must be (H, W) with a pixel set; this one is {mask.shape}.")
+    x, y, width, height = cv2.boundingRect(levels := mask.astype(bool, copy=False).view(np.uint8))
+    canvas = np.pad(levels[y : y + height, x : x + width], 1)
+    area = cv2.countNonZero(canvas)
+    pixels = _thin(canvas)
+    rough_width = area / max(_traced_length(canvas), np.sqrt(area))
+    for _ in range(steps := min(int(SPUR_WIDTHS * rough_width), len(pixels) // 4)):
+        pixels = _remove(canvas, pixels, _IS_END)
+    # Thinning took half a width from every true end, and pruning took `steps` more.
+    ends = np.count_nonzero(_IS_END[_neighbourhoods(canvas, pixels)])
+    length = float(max(_traced_length(canvas) + ends * (steps + rough_width / 2), np.sqrt(area)))
+    return CrackSize(length, area / length)
+
+
+def centre_line(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The (N, 2) pixels of a mask's skeleton as (x, y), and whether each is a free end."""
+    canvas = np.pad(mask.astype(bool, copy=False).view(np.uint8), 1)
+    pixels = _thin(canvas)
+    rows, columns = np.divmod(pixels, canvas.shape[1])
+    return np.column_stack([columns, rows]) - 1, _IS_END[_neighbourhoods(canvas, pixels)]
+
+
+def _traced_length(skeleton: np.ndarray) -> float:
+    """The outlines of a skeleton run along each of its branches twice."""
+    outlines, _ = cv2.findContours(skeleton, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+    return sum(cv2.arcLength(cv2.approxPolyDP(line, STAIRCASE_PX, True), True) for line in outlines) / 2
+
+
+def _thin(canvas: np.ndarray) -> np.ndarray:
+    """Thin a padded 0/1 canvas in place, after Guo and Hall (1989). Returns the pixels that are left."""
+    pixels, count = np.flatnonzero(canvas.view(bool)), -1
+    while count != len(pixels):
+        count = len(pixels)
+        for removable in _REMOVABLE:
+            pixels = _remove(canvas, pixels, removable)
+    return pixels
+
+
+def _remove(canvas: np.ndarray, pixels: np.ndarray, table: np.ndarray) -> np.ndarray:
+    doomed = table[_neighbourhoods(canvas, pixels)]
+    canvas.ravel()[pixels[doomed]] = 0
+    return pixels[~doomed]
+
+
+def _neighbourhoods(canvas: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    """One byte for each pixel: a bit for each neighbour, anticlockwise from the east."""
+    flat, row = canvas.ravel(), canvas.shape[1]
+    codes = np.zeros(len(pixels), np.uint8)
+    for bit, offset in enumerate((1, 1 - row, -row, -1 - row, -1, row - 1, row, row + 1)):
+        codes |= flat[pixels + offset] << bit
+    return codes
+
+
+def _removable(around: np.ndarray) -> np.ndarray:
+    """Guo and Hall's test for the first of their two passes, given (N, 8) neighbours."""
+    sides, corners = around[:, ::2], around[:, 1::2]
+    next_sides = np.roll(sides, -1, axis=1)
+    connected_once = (~sides & (corners | next_sides)).sum(axis=1) == 1
+    company = np.minimum((sides | corners).sum(axis=1), (corners | next_sides).sum(axis=1))
+    facing = ~((around[:, 1] | around[:, 2] | ~around[:, 7]) & around[:, 0])
+    return connected_once & (company >= 2) & (company <= 3) & facing
+
+
+_AROUND = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little") > 0
+_REMOVABLE = _removable(_AROUND), _removable(np.roll(_AROUND, 4, axis=1))
+_IS_END = (_AROUND.sum(axis=1) <= 2) & ((_AROUND & ~np.roll(_AROUND, 1, axis=1)).sum(axis=1) == 1)

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from skimage.morphology import thin
+
+from thermalens.errors import UsageError
+from thermalens.imaging.skeleton import centre_line, measure_crack
+from thermalens.simulation.cracks.shapes import cover, crack_between
+
+Y, X = np.mgrid[-150:150, -150:150] + 0.3
+
+
+def bar(length, width, angle_deg):
+    cos, sin = np.cos(np.radians(angle_deg)), np.sin(np.radians(angle_deg))
+    return (np.abs(X * cos + Y * sin) < length / 2) & (np.abs(Y * cos - X * sin) < width / 2)
+
+
+@pytest.mark.parametrize("angle_deg", [0, 10, 22.5, 45, 70, 90, 135])
+@pytest.mark.parametrize("width", [2, 5, 14])
+def test_a_bar_measures_the_same_at_every_angle(angle_deg, width):
+    size = measure_crack(bar(240, width, angle_deg))
+    assert size.length_px == pytest.approx(240, abs=5 + width)  # Each end is uncertain by half a width.
+    assert size.width_px == pytest.approx(width, abs=0.5)
+
+
+def test_branches_and_loops_count_once():
+    assert measure_crack(bar(240, 4, 20) | bar(200, 4, 100)).length_px == pytest.approx(440, rel=0.03)
+    assert measure_crack(np.abs(np.hypot(X, Y) - 100) < 2).length_px == pytest.approx(200 * np.pi, rel=0.02)
+
+
+def test_chipped_lips_add_no_length():
+    chips = (np.abs(X) < 100) & (np.hypot(X % 30 - 15, Y - 8) < 4)
+    assert measure_crack(bar(240, 16, 0) | chips).length_px == pytest.approx(240, abs=16)
+
+
+@pytest.mark.parametrize("width", [2, 4, 9])
+def test_a_ragged_crack_gives_its_planted_size(rng, width):
+    strokes = crack_between(np.array([40, 60]), np.array([560, 340]), width, rng)
+    size = measure_crack(cover(strokes, (400, 600), rng) >= 0.5)
+    assert size.length_px == pytest.approx(strokes[0].length_px, rel=0.1)
+    assert size.width_px == pytest.approx(strokes[0].widths_px.mean(), rel=0.15)
+
+
+def test_the_skeleton_is_that_of_scikit_image(rng):
+    mask = bar(240, 9, 30) | bar(200, 4, 100) | (rng.random(X.shape) < 0.2)
+    points, _ = centre_line(mask)
+    assert np.array_equal(points[:, ::-1], np.argwhere(thin(mask)))
+
+
+def test_a_bar_has_two_ends():
+    points, is_end = centre_line(bar(240, 3, 0))
+    assert sorted(points[is_end, 0]) == pytest.approx([30, 270], abs=3)
+
+
+def test_one_pixel_has_a_size_and_an_empty_mask_is_refused():
+    assert measure_crack(np.ones((1, 1), bool)) == (1, 1)
+    with pytest.raises(UsageError, match="pixel set"):
+        measure_crack(np.zeros((5, 5), bool))
