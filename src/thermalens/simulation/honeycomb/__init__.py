@@ -1,0 +1,1 @@
+"""Honeycomb panels with water in them: stills with their masks, and hand-held sweeps."""

@@ -1,0 +1,82 @@
+"""One panel at the moment of its inspection, seen square on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from thermalens.simulation.fields import smooth_noise
+from thermalens.simulation.honeycomb.cells import Core, flood, lay_core
+from thermalens.simulation.honeycomb.heat import WATER_J_M2_K_PER_MM, Skin, blur, evolve
+from thermalens.simulation.honeycomb.shapes import any_direction, log_uniform
+from thermalens.simulation.honeycomb.structure import build_structure, mark_surface
+from thermalens.simulation.honeycomb.surroundings import backdrop_k
+
+CELL_SIZES_MM = (3.2, 4.8, 6.4, 9.5)
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    temperatures_c: np.ndarray  # float32 (H, W), with the background.
+    water: np.ndarray  # int32 (H, W): the wet cells, labelled by area from 1.
+    skin: np.ndarray  # float32 (H, W): 1 on the panel, 0 past its edges.
+    contrast_k: float  # How much colder than dry skin a wide area of full cells is.
+
+
+def make_panel(
+    beyond: np.ndarray,
+    areas: list[tuple[complex, float]],
+    rng: np.random.Generator,
+    *,
+    mm_per_px: float,
+    contrast_k: float,
+) -> Panel:
+    """A random panel that ends where `beyond` is 1, with water in `areas`: centres and radii in pixels."""
+    shape, edges = beyond.shape, beyond.any()
+    core = lay_core(shape, float(rng.choice(CELL_SIZES_MM)) / mm_per_px, any_direction(rng))
+    water = flood(core, areas, rng) * (beyond < 0.5)
+    structure = build_structure(core, rng)
+    if edges and rng.random() < 0.5:  # A close-out of solid laminate runs along the edge.
+        structure += rng.uniform(-0.4, 1) * (blur(beyond, log_uniform(2, 12, rng)) > 0.05)
+    coldness = _coldness(_fill(core, water, rng), structure, mm_per_px, rng)
+    coldness += mark_surface(core, rng)
+    coldness *= np.exp(rng.uniform(0, 0.2) * smooth_noise(shape, log_uniform(120, 400, rng), rng))
+    coldness += log_uniform(0.03, 0.9, rng) * smooth_noise(shape, log_uniform(130, 500, rng), rng)
+    coldness += log_uniform(0.01, 0.14, rng) * smooth_noise(shape, log_uniform(35, 100, rng), rng)
+    rise_k = -contrast_k * coldness
+    if edges:
+        rise_k += beyond * (backdrop_k(shape, min(22 * contrast_k, 55), rng) - rise_k)
+    return Panel(rise_k + rng.uniform(0, 35), water, 1 - beyond, contrast_k)
+
+
+def _fill(core: Core, water: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """How cold each wet cell would be on its own, against a full one."""
+    if not water.any():
+        return np.zeros(water.shape, np.float32)
+    by_area = np.concatenate([[0], rng.uniform(0.6, 1.1, water.max())]).astype(np.float32)
+    shortfall = rng.uniform(0, 0.6) * core.by_cell(rng.random(water.shape, np.float32))
+    drift = rng.uniform(0, 0.15) * smooth_noise(water.shape, 30, rng)
+    return by_area[water] * (1 - shortfall + drift).clip(0.25, 1)
+
+
+def _coldness(
+    fill: np.ndarray, structure: np.ndarray, mm_per_px: float, rng: np.random.Generator
+) -> np.ndarray:
+    """The skin's contrast after landing or under a lamp: 0 where dry, 1 over a wide area of full cells."""
+    skin = Skin(rng.uniform(900, 2600), log_uniform(0.1, 3, rng))  # From thin glass to thick carbon.
+    if rng.random() < 0.4:
+        start_k, flux_w_m2, seconds = -40.0, 0.0, rng.uniform(2, 8) * 60
+    else:
+        start_k, flux_w_m2, seconds = 0.0, 2000.0, log_uniform(2, 30, rng)
+
+    def rise_k(mass_j_m2_k: np.ndarray, mm_per_px: float) -> np.ndarray:
+        start = np.full_like(mass_j_m2_k, start_k)
+        return evolve(start, mass_j_m2_k, skin, seconds=seconds, mm_per_px=mm_per_px, flux_w_m2=flux_w_m2)
+
+    # Contrast saturates with depth, so tabulate it first, on pixels too wide for heat to cross.
+    masses = np.linspace(0, 1, 9, dtype=np.float32) ** 2 * log_uniform(0.2, 5, rng) * WATER_J_M2_K_PER_MM
+    wide_k = rise_k(masses[None], 1e6)[0]
+    dry_k, full_k = wide_k[0].item(), wide_k[-1].item()
+    load = fill + structure * (1 - rng.uniform(0, 0.8) * fill)
+    mass = np.interp(load, (dry_k - wide_k) / (dry_k - full_k), masses).astype(np.float32)
+    coldness = (dry_k - rise_k(mass, mm_per_px)) / (dry_k - full_k) + (load - load.clip(0, 1))
+    return blur(coldness, log_uniform(0.4, 4.5, rng))  # The way through adhesive, skin and paint.
