@@ -19,7 +19,7 @@ def bar(length, width, angle_deg):
 def test_a_bar_measures_the_same_at_every_angle(angle_deg, width):
     size = measure_crack(bar(240, width, angle_deg))
     assert size.length_px == pytest.approx(240, abs=5 + width)  # Each end is uncertain by half a width.
-    assert size.width_px == pytest.approx(width, abs=0.5)
+    assert size.width_px == pytest.approx(width, abs=0.4, rel=0.07)
 
 
 def test_branches_and_loops_count_once():

@@ -31,9 +31,9 @@ def measure_crack(mask: np.ndarray) -> CrackSize:
     rough_width = area / max(_traced_length(canvas), np.sqrt(area))
     for _ in range(steps := min(int(SPUR_WIDTHS * rough_width), len(pixels) // 4)):
         pixels = _remove(canvas, pixels, _IS_END)
-    # Thinning took half a width from every true end, and pruning took `steps` more.
+    # Pruning took `steps` from every true end, and thinning up to half a width: less where it tapers.
     ends = np.count_nonzero(_IS_END[_neighbourhoods(canvas, pixels)])
-    length = float(max(_traced_length(canvas) + ends * (steps + rough_width / 2), np.sqrt(area)))
+    length = float(max(_traced_length(canvas) + ends * (steps + rough_width / 4), np.sqrt(area)))
     return CrackSize(length, area / length)
 
 

@@ -22,6 +22,18 @@ def shaded(ground: np.ndarray, gain: np.ndarray) -> np.ndarray:
     return ground * cv2.merge([gain.astype(np.float32, copy=False)] * 3)
 
 
+def round_the_stones(covered: np.ndarray, ground: np.ndarray, width_px: float) -> np.ndarray:
+    """A crack spares the pale stones at its lips and eats into the dark binder between them."""
+    reach_px = min(0.6 + width_px / 4, 4)
+    grey = cv2.GaussianBlur(cv2.cvtColor(ground, cv2.COLOR_RGB2GRAY), (0, 0), 0.4 + reach_px / 4)
+    stones = grey - cv2.blur(grey, (15, 15))
+    soft = cv2.GaussianBlur(covered, (0, 0), reach_px)
+    bite = 4 * soft * (1 - soft) * np.clip(stones / (stones[::4, ::4].std() + 1e-3), -2, 2)
+    return np.clip(
+        covered - np.sign(bite) * np.maximum(np.abs(bite) - 0.25, 0) * min(width_px / 4, 1.3), 0, 1
+    )
+
+
 def paint_crack(
     ground: np.ndarray, covered: np.ndarray, width_px: float, rng: np.random.Generator
 ) -> np.ndarray:

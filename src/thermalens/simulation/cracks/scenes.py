@@ -6,7 +6,7 @@ import numpy as np
 
 from thermalens.simulation.cracks.clutter import CLUTTER, ON_TOP
 from thermalens.simulation.cracks.light import POOR_LIGHT, photograph
-from thermalens.simulation.cracks.painting import paint_crack, shaded
+from thermalens.simulation.cracks.painting import paint_crack, round_the_stones, shaded
 from thermalens.simulation.cracks.shapes import Stroke, cover, crack_across, crack_web, log_uniform
 from thermalens.simulation.fields import smooth_noise
 
@@ -45,8 +45,10 @@ def compose(
             ground = paint(ground, rng)
     covered = np.zeros(shape, np.float32)
     for strokes in reversed(cracks):
-        own = cover(strokes, shape, rng)
-        ground = paint_crack(ground, own, float(strokes[0].widths_px.mean()), rng)
+        own, width_px = cover(strokes, shape, rng), float(strokes[0].widths_px.mean())
+        if rng.random() < 0.5:
+            own = round_the_stones(own, ground, width_px)
+        ground = paint_crack(ground, own, width_px, rng)
         covered = np.maximum(covered, own)
     for paint in chosen:
         if paint in ON_TOP:
