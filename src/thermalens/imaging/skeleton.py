@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from thermalens.errors import UsageError
 
@@ -27,13 +28,12 @@ def measure_crack(mask: np.ndarray) -> CrackSize:
     x, y, width, height = cv2.boundingRect(levels := mask.astype(bool, copy=False).view(np.uint8))
     canvas = np.pad(levels[y : y + height, x : x + width], 1)
     area = cv2.countNonZero(canvas)
+    rim = np.vstack(cv2.findContours(canvas, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0])[:, 0]
     pixels = _thin(canvas)
     rough_width = area / max(_traced_length(canvas), np.sqrt(area))
-    for _ in range(steps := min(int(SPUR_WIDTHS * rough_width), len(pixels) // 4)):
+    for _ in range(min(int(SPUR_WIDTHS * rough_width), len(pixels) // 4)):
         pixels = _remove(canvas, pixels, _IS_END)
-    # Pruning took `steps` from every true end, and thinning up to half a width: less where it tapers.
-    ends = np.count_nonzero(_IS_END[_neighbourhoods(canvas, pixels)])
-    length = float(max(_traced_length(canvas) + ends * (steps + rough_width / 4), np.sqrt(area)))
+    length = float(max(_traced_length(canvas) + _lost_at_ends(canvas, pixels, rim), np.sqrt(area)))
     return CrackSize(length, area / length)
 
 
@@ -41,8 +41,21 @@ def centre_line(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The (N, 2) pixels of a mask's skeleton as (x, y), and whether each is a free end."""
     canvas = np.pad(mask.astype(bool, copy=False).view(np.uint8), 1)
     pixels = _thin(canvas)
-    rows, columns = np.divmod(pixels, canvas.shape[1])
-    return np.column_stack([columns, rows]) - 1, _IS_END[_neighbourhoods(canvas, pixels)]
+    return _points(canvas, pixels) - 1, _IS_END[_neighbourhoods(canvas, pixels)]
+
+
+def _points(canvas: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    return np.column_stack(np.divmod(pixels, canvas.shape[1])[::-1])
+
+
+def _lost_at_ends(skeleton: np.ndarray, pixels: np.ndarray, rim: np.ndarray) -> float:
+    """Thinning and pruning shorten every true end: each reached as far as the rim that is nearest to it."""
+    if not len(pixels):
+        return 0.0
+    distances, nearest = KDTree(_points(skeleton, pixels)).query(rim)
+    reach = np.zeros(len(pixels))
+    np.maximum.at(reach, nearest, distances)
+    return float(reach[_IS_END[_neighbourhoods(skeleton, pixels)]].sum())
 
 
 def _traced_length(skeleton: np.ndarray) -> float:
