@@ -1,0 +1,149 @@
+"""Writing a model file: an ONNX graph, its card, and the weights that fine-tuning and the GPU need."""
+
+import io
+import logging
+import tempfile
+import warnings
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+
+from thermalens.datasets.example import Example
+from thermalens.errors import ThermalensError, UsageError
+from thermalens.files import write_atomically
+from thermalens.models.card import CARD_KEY, Card
+from thermalens.models.inputs import as_float
+from thermalens.models.loading import MIN_SIDE_PX, Model, decide
+from thermalens.models.runtime import open_model_file, refuse_telemetry
+from thermalens.models.scoring import confusion, defect_iou
+from thermalens.models.segmenter import WEIGHTS_PREFIX, Segmenter
+from thermalens.training.pool import Pair, prepare
+
+OPSET = 17
+MAX_INT8_LOSS = 0.005  # Of IoU on the validation data.
+MAX_MEAN_DIFFERENCE = 0.005  # Of probability. It leaves room for processors that compute in bfloat16.
+CALIBRATION_PICTURES = 64
+CALIBRATION_PX = 384
+
+
+def export(
+    segmenter: Segmenter, path: Path, validation: Sequence[Example | Pair] = (), *, int8: bool = True
+) -> Card:
+    """Write `segmenter` as a model file, checked against it in OpenVINO, and return the file's card.
+
+    The graph is int8 if that costs under half a point of IoU on `validation`, and float otherwise.
+    """
+    card = segmenter.card.model_copy(update={"precision": "float"})
+    pairs = [prepare(card, example) for example in validation]
+    segmenter = segmenter.cpu().eval()
+    segmenter.load_state_dict(segmenter.stored_state())  # Compare like with like: the file holds float16.
+    graph = _with_weights(_trace(segmenter, fold=False), segmenter)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        model = _opened(graph, card, Path(folder, "float.onnx"))
+        _check_agreement(model, segmenter, pairs)
+        scores = {"validation_iou": iou} if pairs and (iou := _iou(model, pairs)) > 0 else {}
+        if int8 and scores:  # With nothing found, int8 could lose nothing and so prove nothing.
+            quantised = _with_weights(_quantise(_trace(segmenter, fold=True), pairs), segmenter)
+            scores["validation_iou_int8"] = _iou(_opened(quantised, card, Path(folder, "int8.onnx")), pairs)
+            if iou - scores["validation_iou_int8"] < MAX_INT8_LOSS:
+                graph, card = quantised, card.model_copy(update={"precision": "int8"})
+    card = card.model_copy(update={"scores": card.scores | {name: round(x, 4) for name, x in scores.items()}})
+    write_atomically(path, _serialised(graph, card))
+    return card
+
+
+def _trace(segmenter: Segmenter, *, fold: bool) -> onnx.ModelProto:
+    """The graph. Unless batch norms are folded in, its tensors are those of the state, under their names."""
+    buffer = io.BytesIO()
+    free = {2: "height", 3: "width"}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # What tracing may get wrong, `_check_agreement` finds.
+        try:
+            torch.onnx.export(
+                segmenter,
+                (torch.rand(1, segmenter.card.channels, 96, 96),),
+                buffer,
+                input_names=["pictures"],
+                output_names=["probabilities"],
+                dynamic_axes={"pictures": free, "probabilities": free},
+                opset_version=OPSET,
+                do_constant_folding=fold,
+                dynamo=False,  # The newer exporter takes tens of times as long over free sizes.
+            )
+        except torch.onnx.errors.OnnxExporterError as error:
+            raise UsageError(f"{segmenter.card.network.name} has an operation that ONNX lacks.") from error
+    return onnx.load_model_from_string(buffer.getvalue())
+
+
+def _with_weights(model: onnx.ModelProto, segmenter: Segmenter) -> onnx.ModelProto:
+    """Store the module's state in the graph, which then reads from it any tensor that the two share."""
+    graph, state = model.graph, segmenter.stored_state()
+    shared = [tensor for tensor in graph.initializer if tensor.name in state]
+    for tensor in shared:
+        name = tensor.name
+        if np.array_equal(onnx.numpy_helper.to_array(tensor), state[name].numpy()):
+            graph.node.insert(
+                0, onnx.helper.make_node("Cast", [WEIGHTS_PREFIX + name], [name], to=tensor.data_type)
+            )
+            graph.initializer.remove(tensor)
+    graph.initializer.extend(
+        onnx.numpy_helper.from_array(tensor.numpy(), WEIGHTS_PREFIX + name) for name, tensor in state.items()
+    )
+    del graph.value_info[:]
+    return model
+
+
+def _quantise(model: onnx.ModelProto, pairs: Sequence[Pair]) -> onnx.ModelProto:
+    refuse_telemetry()
+    import nncf
+
+    nncf.set_log_level(logging.ERROR)
+    crops = [_middle(picture) for picture, _ in pairs[:: len(pairs) // CALIBRATION_PICTURES + 1]]
+    with redirect_stdout(io.StringIO()):
+        return nncf.quantize(
+            model,
+            nncf.Dataset([{"pictures": crop[None]} for crop in crops]),
+            preset=nncf.QuantizationPreset.MIXED,
+            subset_size=len(crops),
+            # Seven-bit weights: AVX2 without VNNI adds products in 16 bits, which eight would overflow.
+            advanced_parameters=nncf.AdvancedQuantizationParameters(overflow_fix=nncf.OverflowFix.ENABLE),
+        )
+
+
+def _middle(picture: np.ndarray) -> np.ndarray:
+    top, left = (max(side - CALIBRATION_PX, 0) // 2 for side in picture.shape[1:])
+    crop = as_float(picture[:, top : top + CALIBRATION_PX, left : left + CALIBRATION_PX]).astype(np.float32)
+    return np.pad(crop, [(0, 0), *((0, max(MIN_SIDE_PX - side, 0)) for side in crop.shape[1:])], "edge")
+
+
+def _serialised(model: onnx.ModelProto, card: Card) -> bytes:
+    onnx.helper.set_model_props(model, {CARD_KEY: card.model_dump_json()})
+    return model.SerializeToString()
+
+
+def _opened(model: onnx.ModelProto, card: Card, scratch: Path) -> Model:
+    scratch.write_bytes(_serialised(model, card))
+    return Model(*open_model_file(scratch, threads=torch.get_num_threads()))
+
+
+def _check_agreement(model: Model, segmenter: Segmenter, pairs: Sequence[Pair]) -> None:
+    """Compare on a size other than the traced one, which shows up any size that tracing has fixed."""
+    noise = np.random.default_rng(0).random((model.card.channels, 70, 133), np.float32)
+    for picture in [noise, *(_middle(picture) for picture, _ in pairs[:2])]:
+        difference = float(np.abs(model.run(picture) - segmenter.run(picture)).mean())
+        if not difference <= MAX_MEAN_DIFFERENCE:
+            raise ThermalensError(
+                f"The exported {model.card.network.name} differs from its checkpoint by {difference:.3f} "
+                "in probability, so no file was written."
+            )
+
+
+def _iou(model: Model, pairs: Sequence[Pair]) -> float:
+    labels = len(model.card.kinds) + 1
+    return defect_iou(
+        sum(confusion(mask, decide(model.predict_prepared(picture)), labels) for picture, mask in pairs)
+    )

@@ -1,0 +1,172 @@
+"""The Lightning module: one endless epoch, whose checks, schedule and end all follow its progress."""
+
+import copy
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from lightning import LightningModule
+from torch import Tensor, nn
+
+from thermalens.errors import UsageError
+from thermalens.models.segmenter import Segmenter, save_segmenter
+from thermalens.training.augmentation import Augment
+from thermalens.training.losses import Loss
+from thermalens.training.pool import Pair, Pool, Validation
+from thermalens.training.presets import Preset, learning_rate
+from thermalens.training.validating import validate
+
+BEST = "best.safetensors"
+LAST = "last.safetensors"
+RESUME = "resume.ckpt"
+
+VALIDATION_BATCH_PX = {"cpu": 2**18, "cuda": 2**22}
+
+
+@dataclass(frozen=True)
+class Check:
+    """Where a run stood when it validated."""
+
+    progress: float
+    step: int
+    seconds: float
+    training_loss: float | None  # None before the first step.
+    validation_loss: float
+    validation_iou: float
+
+    @property
+    def merit(self) -> tuple[float, float]:
+        return self.validation_iou, -self.validation_loss
+
+
+@dataclass(frozen=True)
+class Job:
+    """Everything about a run but its weights."""
+
+    train: Sequence[Pair]
+    validation: Sequence[Pair]
+    preset: Preset
+    out: Path
+    augment: Augment
+    loss: Loss
+    seed: int
+    warm_start: bool  # Whether the first weights are worth keeping if training never betters them.
+    report: Callable[[list[Check]], None]
+
+
+class Loop(LightningModule):
+    def __init__(self, segmenter: Segmenter, job: Job) -> None:
+        super().__init__()
+        self.segmenter = segmenter.to(memory_format=torch.channels_last).requires_grad_().train()
+        self.averaged = copy.deepcopy(segmenter).requires_grad_(False).eval()
+        self.job = job
+        self.checks: list[Check] = []
+        self._earlier_seconds = 0.0
+        self._losses: list[Tensor] = []
+        if job.preset.freeze_norms:
+            for module in segmenter.modules():
+                module.training = not isinstance(module, nn.BatchNorm2d)
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        preset, weights = self.job.preset, list(self.segmenter.parameters())
+        shared = {"lr": preset.learning_rate, "weight_decay": preset.weight_decay}
+        if preset.optimiser == "sgd":
+            return torch.optim.SGD(weights, momentum=preset.momentum, **shared)
+        shared |= {"betas": (preset.momentum, 0.999), "fused": self.device.type == "cuda"}
+        if preset.optimiser == "adam":
+            return torch.optim.Adam(weights, **shared)
+        kernels = {"params": [weight for weight in weights if weight.ndim > 1]}
+        others = {"params": [weight for weight in weights if weight.ndim <= 1], "weight_decay": 0.0}
+        return torch.optim.AdamW([kernels, others], **shared)
+
+    def on_train_start(self) -> None:
+        job = self.job
+        self._pool = Pool(job.train, job.preset, self.device)
+        self._validation = Validation(job.validation, VALIDATION_BATCH_PX[self.device.type], self.device)
+        self._states = _float_state(self.averaged), _float_state(self.segmenter)
+        self._started = time.monotonic() - self._earlier_seconds
+        self._progress = self._measure_progress()
+        self._seed_draws()
+        if job.warm_start and not self.checks:
+            self._check()
+
+    def on_train_batch_start(self, *_: Any) -> None:
+        for group in self.trainer.optimizers[0].param_groups:
+            group["lr"] = learning_rate(self.job.preset, self._progress)
+
+    def training_step(self, *_: Any) -> Tensor:
+        batch = self._pool.batch(
+            self.global_step, self.job.seed, rank=self.global_rank, ranks=self.trainer.world_size
+        )
+        with torch.autocast(self.device.type, enabled=False), torch.no_grad():
+            pictures, masks = self.job.augment(*batch)
+        logits = self.segmenter.logits(pictures.contiguous(memory_format=torch.channels_last))
+        loss = self.job.loss(logits.float(), masks)
+        self._losses.append(loss.detach())
+        return loss
+
+    def on_train_batch_end(self, *_: Any) -> None:
+        # A short memory at first, or the average would hold on to the random start.
+        decay = min(self.job.preset.averaging, self.global_step / (self.global_step + 10))
+        torch._foreach_lerp_(*self._states, 1 - decay)
+        before, self._progress = self._progress, self._measure_progress()
+        checks = self.job.preset.checks
+        if self._progress >= 1 or math.floor(self._progress * checks) > math.floor(before * checks):
+            self._check()
+            self._save_for_resuming()
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["checks"] = [asdict(check) for check in self.checks]
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.checks = [Check(**check) for check in checkpoint["checks"]]
+        self._earlier_seconds = self.checks[-1].seconds
+
+    def _measure_progress(self) -> float:
+        preset, progress = self.job.preset, 0.0
+        if preset.epochs:
+            drawn = self.global_step * preset.batch * self.trainer.world_size
+            progress = drawn / (preset.epochs * len(self.job.train))
+        if preset.minutes:
+            progress = max(progress, (time.monotonic() - self._started) / (60 * preset.minutes))
+        return self.trainer.strategy.broadcast(min(progress, 1.0))  # Every GPU must stop at the same step.
+
+    def _check(self) -> None:
+        job = self.job
+        training_loss = float(torch.stack(self._losses).mean()) if self._losses else None
+        if training_loss is not None and not math.isfinite(training_loss):
+            raise UsageError("Training diverged: its loss is no longer a number. Lower the learning rate.")
+        self._losses.clear()
+        with self.trainer.precision_plugin.forward_context():
+            loss, iou, shift = validate(
+                self.averaged, self._validation, job.loss, tune_threshold=job.preset.tune_threshold
+            )
+        self.averaged.shift.fill_(shift)
+        check = Check(
+            self._progress, self.global_step, time.monotonic() - self._started, training_loss, loss, iou
+        )
+        self.checks.append(self.trainer.strategy.broadcast(check))
+        best = max(self.checks, key=lambda check: check.merit)
+        if self.trainer.is_global_zero:
+            for name in [LAST, BEST] if best is self.checks[-1] else [LAST]:
+                save_segmenter(self.averaged, job.out / name)
+            job.report(self.checks)
+        stale = len(self.checks) - 1 - self.checks.index(best)
+        self.trainer.should_stop = self._progress >= 1 or stale >= (job.preset.patience or math.inf)
+
+    def _save_for_resuming(self) -> None:
+        self._seed_draws()
+        if not self.trainer.should_stop:
+            self.trainer.save_checkpoint(self.job.out / RESUME, weights_only=False)
+
+    def _seed_draws(self) -> None:
+        """Reseed at each check, so that a resumed run draws what the unbroken one would have."""
+        torch.manual_seed(hash((self.job.seed, self.global_step, self.global_rank)))
+
+
+def _float_state(module: nn.Module) -> list[Tensor]:
+    return [tensor for tensor in module.network.state_dict().values() if tensor.is_floating_point()]
