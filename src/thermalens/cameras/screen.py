@@ -1,0 +1,138 @@
+"""Screen pictures: thermograms that survive only as a palette's colours, often with text drawn over them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from thermalens.cameras.options import ReadOptions
+from thermalens.capture import Thermogram
+from thermalens.errors import choose
+from thermalens.imaging.overlay import find_overlay, find_still_overlay, grow, usual_places
+from thermalens.imaging.overlay_bar import Bar, find_bar
+from thermalens.imaging.palette_levels import Inverse, embossed_share, invert_palette, read_levels
+from thermalens.imaging.palette_matching import (
+    GREYS,
+    Match,
+    is_grey,
+    match_colours,
+    match_palette,
+    sample_colours,
+    spaced_as_on_bar,
+    vivid,
+)
+from thermalens.imaging.palettes import LEVELS, PALETTES
+
+OWN_BAR = "colour-bar"  # The name of a palette that was taken from the picture itself.
+_MAX_BAR_SEARCH_PX = 1920 * 1440  # No screen is larger, and photos must be told apart quickly.
+_EMBOSSED_SHARE = 0.015  # Measured: 0.026 and more with MSX, 0.013 at most without.
+_EMBOSSED_SHARE_HC = 0.045  # Rainbow HC's own bands look like embossing, up to 0.031.
+_MARKER_SHARE = 0.001  # Of the picture: the least that a moving marker covers.
+_END_LEVELS = 1.5  # Compression moves a clipped pixel about this far from the end of the scale.
+
+
+@dataclass(frozen=True, eq=False)
+class Screen:
+    """How a camera drew its pictures. It is worked out once, and then reads any number of frames."""
+
+    palette: Match
+    inverse: Inverse
+    bar: Bar | None
+    overlay: np.ndarray  # bool (H, W)
+    markers_move: bool  # Whether each frame has overlay of its own, such as a mark on the hottest spot.
+
+    def read(self, rgb: np.ndarray, range_c: tuple[float, float] | None = None) -> Thermogram:
+        """Levels from 0 to 255, or degrees where the ends of the scale are given."""
+        values = read_levels(rgb, self.inverse)
+        values[self.overlay] = np.nan
+        if self.markers_move:
+            values[find_overlay(rgb, self.bar, self.palette.colours, embossed=self.inverse.embossed)] = np.nan
+        saturated = (values < _END_LEVELS) | (values > LEVELS - 1 - _END_LEVELS)
+        if range_c is None:
+            return Thermogram(values, "relative", saturated=saturated, palette=self.palette.name)
+        low, high = map(float, range_c)
+        values_c = low + values * ((high - low) / (LEVELS - 1))
+        return Thermogram(values_c, "celsius", saturated=saturated, palette=self.palette.name)
+
+    @property
+    def warnings(self) -> list[str]:
+        warnings = []
+        if not self.palette.convincing:
+            warnings.append(
+                f"The colours do not fit the {self.palette.name} palette well, so the values may be wrong."
+            )
+        if self.inverse.embossed:
+            warnings.append(
+                "The camera embossed a photo's edges on this picture (MSX). They were suppressed, which "
+                "blurs fine detail; switch MSX off for inspections."
+            )
+        return warnings
+
+
+def read_screen(rgb: np.ndarray, options: ReadOptions) -> tuple[Thermogram, list[str]] | None:
+    """The thermogram in a uint8 (H, W, 3) picture, and warnings. None if the picture is a photo."""
+    screen = study_screen([rgb], options)
+    return None if screen is None else (screen.read(rgb, options.range_c), screen.warnings)
+
+
+def is_screen(rgb: np.ndarray, options: ReadOptions) -> bool:
+    """Whether `read_screen` would find a thermogram, at a fraction of its cost."""
+    return _choose_palette([rgb], options) is not None
+
+
+def study_screen(frames: Sequence[np.ndarray], options: ReadOptions) -> Screen | None:
+    """Work out palette, overlay and MSX from a still, or from frames of one video. None for photos."""
+    match = _choose_palette(frames, options)
+    if match is None:
+        return None
+    bar = _steady_bar(frames)
+    share = np.median([embossed_share(frame, usual_places(frame.shape)) for frame in frames[::2]])
+    embossed = bool(share > (_EMBOSSED_SHARE_HC if match.name == "rainbow-hc" else _EMBOSSED_SHARE))
+    overlays = [find_overlay(frame, bar, match.colours, embossed=embossed) for frame in frames]
+    overlay = overlays[0] if len(frames) == 1 else find_still_overlay(frames, overlays)
+    markers_move = np.median([(own & ~grow(overlay, 6)).mean() for own in overlays]) > _MARKER_SHARE
+    colours = spaced_as_on_bar(match.colours, bar.colours) if bar else match.colours
+    return Screen(match, _inverse(colours.tobytes(), embossed), bar, overlay, bool(markers_move))
+
+
+def _choose_palette(frames: Sequence[np.ndarray], options: ReadOptions) -> Match | None:
+    if options.palette is not None:
+        choose("palette", options.palette, PALETTES)
+    if options.role == "visible":
+        return None
+    samples = np.concatenate([sample_colours(frame)[:: (len(frames) + 3) // 4] for frame in frames])
+    found = _recognise(samples, frames)
+    if options.palette is None:
+        return found or (match_palette(samples) if options.role == "thermal" else None)
+    named = match_palette(samples, options.palette)
+    if options.palette in GREYS:
+        named = Match(named.name, named.colours, named.distance, found is not None and found.name in GREYS)
+    return named if found or named.convincing or options.role == "thermal" else None
+
+
+def _recognise(samples: np.ndarray, frames: Sequence[np.ndarray]) -> Match | None:
+    bar = _steady_bar(frames)
+    if is_grey(samples, tolerance=4.0 if bar else 1.0):
+        name = "black-hot" if bar and bar.colours[0, 1] > bar.colours[-1, 1] else "white-hot"
+        return Match(name, PALETTES[name], 0.0, convincing=True)
+    known = match_palette(samples)
+    if bar:
+        own = match_colours(samples, OWN_BAR, bar.colours)
+        if own.distance < 8 and (not known.convincing or own.distance < known.distance - 3):
+            return Match(OWN_BAR, bar.colours, own.distance, convincing=True)
+        if not known.convincing and (inset := match_palette(vivid(samples))).convincing:
+            return inset  # A picture-in-picture on a grey photo.
+    return known if known.convincing else None
+
+
+def _steady_bar(frames: Sequence[np.ndarray]) -> Bar | None:
+    """The colour bar of a still, or of the mean of a video's frames, in which the scene is blurred away."""
+    if frames[0].shape[0] * frames[0].shape[1] > _MAX_BAR_SEARCH_PX:
+        return None
+    return find_bar(frames[0] if len(frames) == 1 else np.mean(frames, axis=0).round().astype(np.uint8))
+
+
+@lru_cache(maxsize=8)
+def _inverse(colours: bytes, embossed: bool) -> Inverse:
+    return invert_palette(np.frombuffer(colours, np.uint8).reshape(LEVELS, 3), embossed=embossed)

@@ -1,0 +1,125 @@
+"""Video files as streams of captures, and writing one."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache, partial
+from itertools import chain
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from thermalens.cameras.options import ReadOptions
+from thermalens.cameras.screen import Screen, study_screen
+from thermalens.cameras.video_stream import Recording, decode_frames, open_recording
+from thermalens.capture import Capture, Metadata, Photo
+from thermalens.errors import UsageError
+from thermalens.files import replacing
+from thermalens.imaging.geometry import size_of
+from thermalens.imaging.overlay import bar_labels, window_of
+
+_SAMPLE_FRAMES = 12
+_STILL_BRANDS = (b"heic", b"heix", b"mif1", b"avif", b"crx ", b"M4A ")  # Photos and sound in MP4's container.
+_REDRAWN = 110  # A digit that has changed moves its pixels' brightness by more than this.
+
+
+@dataclass(frozen=True, eq=False)
+class _Calibration:
+    screen: Screen | None  # None for ordinary video.
+    span_changes: bool
+
+
+def is_video(head: bytes) -> bool:
+    """Whether a file's first 12 or more bytes are those of an MP4, MOV or AVI."""
+    if head[4:8] == b"ftyp":
+        return head[8:12] not in _STILL_BRANDS
+    return head[4:8] in (b"moov", b"mdat", b"wide") or (head[:4] == b"RIFF" and head[8:12] == b"AVI ")
+
+
+def count_frames(path: Path) -> int:
+    """How many whole frames a video holds."""
+    return open_recording(path).frames
+
+
+def read_frames(
+    path: Path, options: ReadOptions, *, start: int = 0, stop: int | None = None, every: int = 1
+) -> Iterator[Capture]:
+    """Frames `start`, `start + every`, ... before `stop`. A frame's values never depend on these three."""
+    recording = open_recording(path)
+    calibration = _calibrate(recording, ReadOptions(role=options.role, palette=options.palette))
+    screen = calibration.screen
+    range_c = None if calibration.span_changes else options.range_c
+    metadata = Metadata(format="Video", time=recording.time)
+    warnings = _warnings(recording, calibration, options)
+    for number, rgb in decode_frames(recording, range(recording.frames)[start:stop:every]):
+        if screen is None:
+            photo = Photo(size_of(rgb), partial(_as_decoded, rgb))
+            yield Capture(None, photo, metadata, number, warnings)
+        else:
+            yield Capture(screen.read(rgb, range_c), None, metadata, number, warnings)
+
+
+def write_video(path: Path, frames: Iterable[np.ndarray], fps: float, *, crf: int = 20) -> None:
+    """Write uint8 RGB frames as H.264 in the container that the name ends in. A higher `crf` is coarser."""
+    frames = iter(frames)
+    first = next(frames, None)
+    if first is None:
+        raise UsageError(f"There are no frames to write to {path}.")
+    height, width = first.shape[:2]
+    padding = (0, height % 2), (0, width % 2), (0, 0)  # Players need even sizes.
+    # With its index at the front, what is left of a cut-off copy still plays.
+    with replacing(path) as scratch, av.open(scratch, "w", options={"movflags": "+faststart"}) as container:
+        rate = Fraction(fps).limit_denominator(1001)
+        stream = container.add_stream("libx264", rate, {"crf": str(crf), "preset": "veryfast", "g": "30"})
+        stream.width, stream.height, stream.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
+        stream.thread_count = 1  # The same frames then give the same file on any computer.
+        for rgb in chain([first], frames):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.pad(rgb, padding, "edge"), "rgb24")))
+        container.mux(stream.encode())
+
+
+def _as_decoded(rgb: np.ndarray, _long_side_px: int | None) -> np.ndarray:
+    return rgb
+
+
+@lru_cache(maxsize=4)
+def _calibrate(recording: Recording, options: ReadOptions) -> _Calibration:
+    """Study a fixed sample of frames, so that every worker comes to the same answer."""
+    frames = [rgb for _, rgb in decode_frames(recording, _sample(recording))]
+    screen = study_screen(frames, options)
+    return _Calibration(screen, screen is not None and _span_changes(frames, screen))
+
+
+def _sample(recording: Recording) -> list[int]:
+    """Frame numbers from end to end. Key frames serve where there are enough: they decode alone."""
+    keys = [key.frame for key in recording.keys]
+    pool = keys if len(keys) >= _SAMPLE_FRAMES * 2 // 3 else range(recording.frames)
+    return sorted({pool[round(place)] for place in np.linspace(0, len(pool) - 1, _SAMPLE_FRAMES)})
+
+
+def _span_changes(frames: list[np.ndarray], screen: Screen) -> bool:
+    """Whether the numbers at the ends of the colour bar are redrawn, as they are under automatic gain."""
+    if screen.bar is None:
+        return False
+    for box in bar_labels(screen.bar):
+        labels = [frame[window_of(box)].min(axis=2) for frame in frames]
+        if labels[0].size:
+            strokes = [cv2.morphologyEx(label, cv2.MORPH_TOPHAT, np.ones((5, 5))) for label in labels]
+            if np.count_nonzero(np.ptp(strokes, axis=0) > _REDRAWN) >= 8:
+                return True
+    return False
+
+
+def _warnings(recording: Recording, calibration: _Calibration, options: ReadOptions) -> tuple[str, ...]:
+    warnings = calibration.screen.warnings if calibration.screen else []
+    if recording.cut_off:
+        warnings.append(f"The recording is cut off; its {recording.frames} whole frames are used.")
+    if calibration.screen and options.range_c:
+        warnings.append(
+            "--range was not used: the numbers on the colour bar change, so the camera's span was not locked."
+            if calibration.span_changes
+            else "Degrees from --range are right only if the camera's span was locked throughout."
+        )
+    return tuple(warnings)

@@ -1,0 +1,113 @@
+"""From a screen's colours back to the levels, 0 to 255, that they stand for.
+
+The work is done in Y, Cr, Cb. JPEG and H.264 keep the brightness Y of every pixel but smear the colour, so
+brightness is trusted most. MSX does the opposite: it adds a photo's edges to Y and leaves the colour alone.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from thermalens.imaging.palettes import LEVELS
+
+_CELL_BITS = 3  # The table cuts colour space into cubes 8 wide, and is linear within each.
+_CELLS = 256 >> _CELL_BITS
+_TANGENT_LEVELS = 4  # Over fewer, the rounding of a palette's colours hides its direction.
+_COMPRESSED_WEIGHTS = (1.0, 0.4, 0.4)
+_EMBOSSED_WEIGHTS = (0.5, 1.0, 1.0)
+_BRANCH_JUMP = 24  # A pixel that many levels from its neighbours may have landed on another arm of a rainbow.
+_ON_PALETTE = 8  # Nearer than this, a colour is believed whatever its neighbours are.
+SCREEN_PX = 320  # Sizes in pixels are those on a screen of this width, and grow with the picture.
+
+
+def to_ycc(rgb: np.ndarray) -> np.ndarray:
+    """uint8 (..., 3) RGB as Y, Cr, Cb."""
+    return cv2.cvtColor(rgb.reshape(1, -1, 3), cv2.COLOR_RGB2YCrCb).reshape(rgb.shape)
+
+
+def screen_scale(picture: np.ndarray) -> float:
+    """How many times larger than a small camera's screen a picture is."""
+    return max(max(picture.shape[:2]) / SCREEN_PX, 1.0)
+
+
+def nearest_colours(points: np.ndarray, colours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For float (N, 3) points, the index of the nearest of (M, 3) colours and its distance."""
+    scores = points @ (-2 * colours.T)
+    scores += (colours**2).sum(axis=1)
+    nearest = scores.argmin(axis=1)
+    return nearest, np.linalg.norm(points - colours[nearest], axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Inverse:
+    """A palette turned round, as a table over colour space."""
+
+    planes: np.ndarray  # float32 (cells, 4): level = (Y, Cr, Cb, 1) . plane
+    distances: np.ndarray  # uint8 (cells,): how far the cell is from the palette.
+    folded: bool  # Whether brightness both rises and falls along the palette.
+    embossed: bool
+
+
+def invert_palette(colours: np.ndarray, *, embossed: bool = False) -> Inverse:
+    """Prepare to read pictures painted with uint8 (256, 3) RGB `colours`, with or without MSX."""
+    weights = np.array(_EMBOSSED_WEIGHTS if embossed else _COMPRESSED_WEIGHTS, np.float32)
+    ycc = to_ycc(colours).astype(np.float32)
+    curve = ycc * weights
+    centres = (np.indices((_CELLS,) * 3, np.float32).reshape(3, -1).T + 0.5) * 2**_CELL_BITS - 0.5
+    nearest, distances = nearest_colours(centres * weights, curve)
+
+    levels = np.arange(LEVELS)
+    before, after = (levels - _TANGENT_LEVELS).clip(0), (levels + _TANGENT_LEVELS).clip(max=LEVELS - 1)
+    tangents = (curve[after] - curve[before]) / (after - before)[:, None]
+    slopes = tangents / np.maximum((tangents**2).sum(axis=1, keepdims=True), 0.1)
+    planes = np.column_stack([slopes * weights, levels - (slopes * curve).sum(axis=1)]).astype(np.float32)
+
+    brightness = ycc[:, 0]
+    folded = np.abs(np.diff(brightness[::8])).sum() > 1.2 * np.ptp(brightness)
+    return Inverse(planes[nearest], distances.clip(0, 255).astype(np.uint8), bool(folded), embossed)
+
+
+def read_levels(rgb: np.ndarray, inverse: Inverse) -> np.ndarray:
+    """Each pixel's level, as float32."""
+    ycc = to_ycc(rgb)
+    levels, cells = _look_up(_without_edges(ycc) if inverse.embossed else ycc, inverse)
+    if inverse.folded:
+        distances = inverse.distances.take(cells)
+        usual = cv2.medianBlur(levels.astype(np.uint8), 5).astype(np.float32)
+        np.copyto(
+            levels, usual, where=(cv2.absdiff(levels, usual) > _BRANCH_JUMP) & (distances > _ON_PALETTE)
+        )
+    if inverse.embossed:
+        levels = cv2.GaussianBlur(levels, (0, 0), 0.8)
+    return levels
+
+
+def _look_up(ycc: np.ndarray, inverse: Inverse) -> tuple[np.ndarray, np.ndarray]:
+    strides = np.array([[_CELLS**2, _CELLS, 1]], np.float32)
+    cells = cv2.transform((ycc >> _CELL_BITS).astype(np.uint16), strides).astype(np.intp)
+    points = cv2.cvtColor(ycc.astype(np.float32), cv2.COLOR_RGB2RGBA)  # Appends the 1.
+    terms = inverse.planes.take(cells, axis=0)
+    terms *= points
+    levels = cv2.transform(terms, np.ones((1, 4), np.float32))
+    return levels.clip(0, LEVELS - 1, out=levels), cells
+
+
+def _without_edges(ycc: np.ndarray) -> np.ndarray:
+    """Embossed edges are a light and a dark line side by side, which cancel when brightness is blurred."""
+    plain = cv2.GaussianBlur(ycc, (3, 3), 0)
+    plain[..., 0] = cv2.GaussianBlur(ycc[..., 0], (0, 0), 2.0)
+    return plain
+
+
+def embossed_share(rgb: np.ndarray, ignore: np.ndarray) -> float:
+    """The share of a picture with fine detail in its brightness and none in its colour.
+
+    Along a palette the two change together, even after compression.
+    """
+    ycc = to_ycc(rgb).astype(np.float32)
+    brightness, red, blue = cv2.split(cv2.GaussianBlur(ycc, (5, 5), 0.7) - cv2.GaussianBlur(ycc, (13, 13), 2))
+    colour = cv2.dilate(cv2.magnitude(red, blue), np.ones((5, 5), np.uint8))
+    usable = (cv2.magnitude(ycc[..., 1] - 128, ycc[..., 2] - 128) > 30) & ~ignore  # Grey holds no evidence.
+    embossed = np.abs(brightness) > np.maximum(2 * colour, 8)
+    return np.count_nonzero(embossed & usable) / max(np.count_nonzero(usable), usable.size / 10)
