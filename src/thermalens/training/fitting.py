@@ -19,7 +19,7 @@ from thermalens.models.segmenter import Segmenter, load_segmenter, require_cuda
 from thermalens.training.augmentation import Augment, augmentation
 from thermalens.training.loop import BEST, RESUME, Check, Job, Loop
 from thermalens.training.losses import LOSSES, Loss
-from thermalens.training.pool import Pair, prepare
+from thermalens.training.pool import Batch, Pair, prepare
 from thermalens.training.presets import PRESETS, Preset
 
 RARE_LOGIT = -3.0  # Defects are rare, and a network that starts by knowing it learns sooner where they are.
@@ -38,7 +38,7 @@ def print_progress(checks: list[Check]) -> None:
 
 def fit(
     card: Card,
-    train: Sequence[Example | Pair],
+    train: Sequence[Example | Pair] | Iterator[Batch],
     validation: Sequence[Example | Pair],
     *,
     out: Path,
@@ -54,11 +54,14 @@ def fit(
 ) -> Segmenter:
     """Train the card's network and return it as it was when it validated best.
 
+    `train` is examples, or an endless iterator of batches that are already on the device and augmented.
     It starts from the weights of `start`, else from ImageNet's if `pretrained`, else at random. `augment` and
     `loss` take the place of the preset's. `out` receives best.safetensors and last.safetensors at each check,
     and a run that was killed there is resumed.
     """
-    if not len(train) or not len(validation):
+    if isinstance(train, Iterator) and preset.epochs:
+        raise UsageError("A stream of batches has no epochs; give steps or minutes.")
+    if not train or not validation:
         raise UsageError("Training needs at least one picture to learn from and one to validate on.")
     if device == "cuda":
         require_cuda()
@@ -66,7 +69,7 @@ def fit(
     resuming = (out / RESUME).exists()
     segmenter = _first_weights(card, start, pretrained=pretrained and not resuming)
     job = Job(
-        train=[prepare(card, example) for example in train],
+        train=train if isinstance(train, Iterator) else [prepare(card, example) for example in train],
         validation=[prepare(card, example) for example in validation],
         preset=preset,
         out=out,

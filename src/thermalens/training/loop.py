@@ -3,7 +3,7 @@
 import copy
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from thermalens.errors import UsageError
 from thermalens.models.segmenter import Segmenter, save_segmenter
 from thermalens.training.augmentation import Augment
 from thermalens.training.losses import Loss
-from thermalens.training.pool import Pair, Pool, Validation
+from thermalens.training.pool import Batch, Pair, Pool, Validation
 from thermalens.training.presets import Preset, learning_rate
 from thermalens.training.validating import validate
 
@@ -47,7 +47,7 @@ class Check:
 class Job:
     """Everything about a run but its weights."""
 
-    train: Sequence[Pair]
+    train: Sequence[Pair] | Iterator[Batch]
     validation: Sequence[Pair]
     preset: Preset
     out: Path
@@ -85,7 +85,11 @@ class Loop(LightningModule):
 
     def on_train_start(self) -> None:
         job = self.job
-        self._pool = Pool(job.train, job.preset, self.device)
+        self._batches = (
+            job.train
+            if isinstance(job.train, Iterator)
+            else self._drawn(Pool(job.train, job.preset, self.device))
+        )
         self._validation = Validation(job.validation, VALIDATION_BATCH_PX[self.device.type], self.device)
         self._states = _float_state(self.averaged), _float_state(self.segmenter)
         self._started = time.monotonic() - self._earlier_seconds
@@ -99,11 +103,8 @@ class Loop(LightningModule):
             group["lr"] = learning_rate(self.job.preset, self._progress)
 
     def training_step(self, *_: Any) -> Tensor:
-        batch = self._pool.batch(
-            self.global_step, self.job.seed, rank=self.global_rank, ranks=self.trainer.world_size
-        )
         with torch.autocast(self.device.type, enabled=False), torch.no_grad():
-            pictures, masks = self.job.augment(*batch)
+            pictures, masks = next(self._batches)
         logits = self.segmenter.logits(pictures.contiguous(memory_format=torch.channels_last))
         loss = self.job.loss(logits.float(), masks)
         self._losses.append(loss.detach())
@@ -126,11 +127,17 @@ class Loop(LightningModule):
         self.checks = [Check(**check) for check in checkpoint["checks"]]
         self._earlier_seconds = self.checks[-1].seconds
 
+    def _drawn(self, pool: Pool) -> Iterator[Batch]:
+        place = {"rank": self.global_rank, "ranks": self.trainer.world_size}
+        while True:
+            yield self.job.augment(*pool.batch(self.global_step, self.job.seed, **place))
+
     def _measure_progress(self) -> float:
-        preset, progress = self.job.preset, 0.0
-        if preset.epochs:
+        preset = self.job.preset
+        progress = self.global_step / (preset.steps or math.inf)
+        if preset.epochs and isinstance(self.job.train, Sequence):
             drawn = self.global_step * preset.batch * self.trainer.world_size
-            progress = drawn / (preset.epochs * len(self.job.train))
+            progress = max(progress, drawn / (preset.epochs * len(self.job.train)))
         if preset.minutes:
             progress = max(progress, (time.monotonic() - self._started) / (60 * preset.minutes))
         return self.trainer.strategy.broadcast(min(progress, 1.0))  # Every GPU must stop at the same step.

@@ -10,10 +10,11 @@ from thermalens.models.card import Input
 
 @dataclass(frozen=True)
 class Preset:
-    """Training stops after `epochs` or `minutes`, whichever comes first, and the schedule spans that."""
+    """Training stops at the first of `epochs`, `steps` and `minutes`, and the schedule spans that."""
 
     network: str = "compact"
     epochs: int | None = None
+    steps: int | None = None
     minutes: float | None = None
     batch: int = 8
     crop_px: int | None = 192  # None takes whole pictures.
@@ -37,12 +38,12 @@ class Preset:
     photo_input: Input = "visible"  # For the card: what a photo is turned into.
 
     def __post_init__(self) -> None:
-        for name in ("epochs", "minutes", "batch", "crop_px", "learning_rate", "checks", "patience"):
+        for name in ("epochs", "steps", "minutes", "batch", "crop_px", "learning_rate", "checks", "patience"):
             value = getattr(self, name)
             if value is not None and not 0 < value < math.inf:
                 raise UsageError(f"The setting {name} must be above zero, not {value}.")
-        if self.epochs is None and self.minutes is None:
-            raise UsageError("Training needs a number of epochs or of minutes.")
+        if not (self.epochs or self.steps or self.minutes):
+            raise UsageError("Training needs a number of epochs, steps or minutes.")
 
 
 def _published(**settings: object) -> Preset:
