@@ -67,8 +67,8 @@ def _wet_shape(
 def _outlines(centre: complex, radius: float, rng: np.random.Generator) -> list[np.ndarray]:
     """Water pools, runs along an edge or a rib, or creeps from one pool to the next."""
     manner = rng.random()
-    if manner < 0.22:
-        stretch, turn = log_uniform(1.15, 2.2, rng), np.linspace(0, 2 * np.pi, 48)
+    if manner < 0.25:
+        stretch, turn = log_uniform(1, 2.2, rng), np.linspace(0, 2 * np.pi, 48)
         bow = rng.normal(0, 0.4) * (manner < 0.1) * np.cos(turn) ** 2
         oval = stretch * np.cos(turn) + 1j * (np.sin(turn) / stretch + bow)
         return [centre + any_direction(rng) * radius * oval]

@@ -14,7 +14,7 @@ WATER_J_M2_K_PER_MM = 4180.0
 LOSS_W_M2_K = 10.0  # Convection and radiation in still air.
 # Each step is this much shorter than the one before: the last moments shape the edges that the camera sees.
 STEP_RATIO = 0.5
-WIDEST_KERNEL_SIGMA_PX = 2.5
+COARSE_SIGMA_PX = 2.0  # A blur this wide leaves no trace of the grid that it ran on.
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def evolve(
 
 def blur(field: np.ndarray, sigma_px: float) -> np.ndarray:
     """A Gaussian blur whose cost does not grow with its width: a wide one runs on a smaller copy."""
-    factor = int(2 * sigma_px / WIDEST_KERNEL_SIGMA_PX)
+    factor = int(sigma_px / COARSE_SIGMA_PX)
     if factor < 2:
         return cv2.GaussianBlur(field, (0, 0), sigma_px)
     width, height = size_of(field)

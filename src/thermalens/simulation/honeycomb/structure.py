@@ -1,6 +1,6 @@
 """What looks like water on a sound panel: the structure under the skin and the marks on top of it.
 
-Both are float32 (H, W) fields in which 1 is as cold as water and negative is warm.
+In the float32 (H, W) fields here, 1 is as cold as water and negative is warm.
 """
 
 import cv2
@@ -43,11 +43,12 @@ def build_structure(core: Core, rng: np.random.Generator) -> np.ndarray:
 def mark_surface(core: Core, rng: np.random.Generator) -> np.ndarray:
     """Lettering, tape, scratches, specks, disbonds, and the mottle of uneven adhesive."""
     shape = core.wall.shape
-    field = core.by_cell(rng.standard_normal(shape, np.float32)) * log_uniform(0.003, 0.06, rng)
+    patches = rng.uniform(0, 1.5) * smooth_noise(shape, core.cell_px * rng.uniform(1.5, 5), rng)
+    field = core.by_cell(rng.standard_normal(shape, np.float32) + patches) * log_uniform(0.003, 0.06, rng)
     if core.cell_px > 3:  # Finer walls would only alias.
         field += core.wall * (log_uniform(0.01, 0.3, rng) * float(rng.choice([1, 1, -1])))
-    field *= 1 + rng.uniform(0, 0.5) * smooth_noise(shape, 70, rng)
     field += log_uniform(0.003, 0.05, rng) * smooth_noise(shape, log_uniform(3, 30, rng), rng)
+    field *= 1 + rng.uniform(0, 0.5) * smooth_noise(shape, 70, rng)
     frames = field.size / FRAME_PIXELS
     for _ in range(rng.poisson(0.15 * frames)):
         _lettering(field, rng)
@@ -64,6 +65,15 @@ def mark_surface(core: Core, rng: np.random.Generator) -> np.ndarray:
         disbond = anywhere(shape, rng) + blob((0, 0), log_uniform(4, 35, rng), rng) @ (1, 1j)
         paint(field, [disbond], -rng.uniform(0.2, 1.2))
     return field * min(rng.uniform(0.2, 1.5), 1)
+
+
+def paintwork(skin: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A grey photo of a panel, for the cameras that emboss its edges: outline, lettering and fasteners."""
+    marks = np.zeros_like(skin)
+    for _ in range(1 + skin.size // FRAME_PIXELS):
+        _lettering(marks, rng)
+        _fasteners(marks, anywhere(skin.shape, rng), rng.choice([1, 1j]), rng)
+    return (90 + skin * (100 - 60 * marks)).clip(0, 255).astype(np.uint8)
 
 
 def _strength(rng: np.random.Generator) -> float:
@@ -116,7 +126,7 @@ def _repair(field: np.ndarray, along: complex, rng: np.random.Generator) -> None
 
 def _potting(field: np.ndarray, along: complex, rng: np.random.Generator) -> None:
     """Round plugs, alone or in a pattern, some with an insert in the middle."""
-    radius, corner = log_uniform(3, 15, rng), anywhere(field.shape, rng)
+    radius, corner = log_uniform(3, 14, rng), anywhere(field.shape, rng)
     pitch = along * radius * rng.uniform(3, 9)
     columns, rows = [(1, 1), (1, 1), (1, 1), (2, 1), (3, 1), (5, 1), (2, 2)][rng.integers(7)]
     centres = [corner + pitch * complex(column, row) for column in range(columns) for row in range(rows)]

@@ -1,0 +1,46 @@
+"""From each pixel's probability of being wet to one label for each wet area."""
+
+import cv2
+import numpy as np
+
+from thermalens.imaging.outlines import regions
+
+# Lengths are for a picture of this long side or less, and grow with a larger one's.
+REFERENCE_SIDE_PX = 320
+STRAY_GAP_PX = 8  # Cells this near to an area belong to it.
+MIN_AREA_PX = 24
+SURE_ODDS = 4  # Somewhere in it, an area is this much more likely wet than dry.
+
+
+def label_wet_areas(probability: np.ndarray, *, sensitivity: float = 1.0) -> np.ndarray:
+    """int32 labels, largest first, each one 8-connected part: a stray cell is tied to its area by a thread.
+
+    `sensitivity` multiplies the odds, squared, and divides the least area.
+    """
+    scale = max(max(probability.shape) / REFERENCE_SIDE_PX, 1)
+    wet, sure = (probability > odds / (odds + sensitivity**2) for odds in (1, SURE_ODDS))
+    side = 2 * round(STRAY_GAP_PX * scale / 2) + 1
+    reach = cv2.dilate(wet.view(np.uint8), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side)))
+    areas = [
+        (box, mask)
+        for box, mask in regions(cv2.connectedComponents(reach)[1] * wet)
+        if sure[box][mask].any() and mask.sum() >= MIN_AREA_PX * scale**2 / sensitivity
+    ]
+    labels = np.zeros(probability.shape, np.int32)
+    for label, (box, mask) in enumerate(sorted(areas, key=lambda area: -area[1].sum()), 1):
+        labels[box][tie_together(mask)] = label
+    return labels
+
+
+def tie_together(mask: np.ndarray) -> np.ndarray:
+    """A bool mask made one 8-connected part by the shortest lines, each a pixel wide."""
+    tied = mask.astype(np.uint8)
+    while True:
+        count, parts = cv2.connectedComponents(tied)
+        if count <= 2:
+            return tied > 0
+        first = parts == 1
+        distances = cv2.distanceTransform((~first).view(np.uint8), cv2.DIST_L2, 3)
+        start = cv2.minMaxLoc(distances, (parts > 1).view(np.uint8))[2]
+        points = np.argwhere(first)[:, ::-1]
+        cv2.line(tied, start, points[np.square(points - start).sum(axis=1).argmin()].tolist(), 1)

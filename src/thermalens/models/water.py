@@ -1,0 +1,40 @@
+"""Wet areas of a honeycomb panel, and the strong spots that the model does not take for water."""
+
+import cv2
+import numpy as np
+
+from thermalens.capture import Polarity, Unit
+from thermalens.errors import choose
+from thermalens.imaging.anomalies import find_anomalies
+from thermalens.imaging.contrast import usable_pixels
+from thermalens.imaging.wet_areas import label_wet_areas
+from thermalens.models.loading import Model
+
+# The model knows water as cold, so a picture in which it is warm is shown to it negated.
+SIGNS = {"cold": (1,), "warm": (-1,), "both": (1, -1)}
+STRONG_SENSITIVITY = 0.8  # Of the label-free detector, for a spot that is listed against the model's word.
+HALO_PX = 4
+
+
+def find_water(
+    values: np.ndarray,
+    model: Model,
+    *,
+    polarity: Polarity = "cold",
+    unit: Unit = "celsius",
+    roi: np.ndarray | None = None,
+    sensitivity: float = 1.0,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Two int32 label pictures (H, W): the wet areas, and the strong spots that may be structure.
+
+    One picture cannot tell round potting from water, so what the model rejects is listed, not dropped.
+    """
+    values, valid = usable_pixels(values, roi)
+    signs = choose("polarity", polarity, SIGNS)
+    probability = np.max([model.predict(sign * values) for sign in signs], axis=0)
+    water = label_wet_areas(probability * valid, sensitivity=sensitivity)
+    spots = find_anomalies(values, polarity, roi, unit, sensitivity=STRONG_SENSITIVITY * sensitivity)
+    near_water = cv2.dilate((water > 0).view(np.uint8), np.ones((2 * HALO_PX + 1,) * 2, np.uint8)) > 0
+    apart = np.bincount(spots[near_water], minlength=spots.max() + 1) == 0
+    apart[0] = False
+    return water, (apart.cumsum() * apart).astype(np.int32)[spots]
