@@ -1,0 +1,182 @@
+"""FLIR's radiometric JPEG, FFF, SEQ and CSQ files."""
+
+import io
+import struct
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+
+import numpy as np
+
+from thermalens.cameras.decoding import (
+    FormatError,
+    check_size,
+    map_counts,
+    upright,
+    upright_homography,
+    upright_size,
+)
+from thermalens.cameras.fff import Record, byte_order, find_containers
+from thermalens.cameras.headers import PNG_MAGIC, Header, png_size
+from thermalens.cameras.jpeg import JPEG_MAGIC, read_jpeg_head
+from thermalens.cameras.optics import plausible_fov, turned_fov_deg
+from thermalens.cameras.options import RADIOMETRY, ZERO_C_K, ReadOptions
+from thermalens.cameras.photos import decode_picture, lazy_photo
+from thermalens.cameras.planck import Calibration
+from thermalens.cameras.tags import Tags, clean_text, number, position
+from thermalens.capture import Capture, Metadata, Photo, Pose, Radiometry, Thermogram
+from thermalens.imaging.geometry import Size, resizing, size_of, translation
+
+PICTURE_HEAD_BYTES = 0x20
+_MAX_COUNTS = 32_000_000  # Ten times the largest sensor, even with its resolution enhanced.
+_CAMERA_BYTES = 0x38E
+
+
+def read_flir_jpeg(header: Header, options: ReadOptions) -> Capture:
+    file = io.BytesIO(header.flir_container())
+    containers, _ = find_containers(file)
+    return _capture(header, containers[0].records(file), options)
+
+
+def has_photo(header: Header) -> bool:
+    containers, _ = find_containers(io.BytesIO(header.flir_container()))
+    return Record.PHOTO in containers[0].spans
+
+
+def count_flir_frames(header: Header) -> int | None:
+    with header.path.open("rb") as file:
+        containers, broken = find_containers(file)
+    return len(containers) if broken or len(containers) > 1 else None
+
+
+def read_flir_frames(header: Header, options: ReadOptions, frames: slice) -> Iterator[Capture]:
+    with header.path.open("rb") as file:
+        containers, broken = find_containers(file)
+        count = len(containers)
+        for index in range(count)[frames]:
+            capture = _capture(header, containers[index].records(file), options)
+            if broken and index in (0, count - 1):
+                warning = f"The recording is cut off or damaged after {count} whole frame{'s' * (count > 1)}."
+                capture = replace(capture, warnings=(*capture.warnings, warning))
+            yield replace(capture, frame=index) if broken or count > 1 else capture
+
+
+def _capture(header: Header, records: dict[Record, bytes], options: ReadOptions) -> Capture:
+    camera = records.get(Record.CAMERA, b"")
+    if len(camera) < _CAMERA_BYTES:
+        raise FormatError("lacks FLIR's calibration record")
+    counts, orientation = _counts(records[Record.COUNTS]), header.tags.orientation
+    warnings = options.ignored(RADIOMETRY, "the file holds its own calibration")
+    try:
+        photo = _photo(header.path, records, size_of(counts), orientation)
+    except (FormatError, struct.error):
+        photo = None
+        warnings.append("The photo inside the file is damaged, and was left out.")
+    metadata = _metadata(header, records, size_of(counts))
+    return Capture(
+        _thermogram(upright(counts, orientation), camera, options), photo, metadata, None, tuple(warnings)
+    )
+
+
+def _unpack(record: bytes, layout: str, offset: int) -> tuple:
+    return struct.unpack_from(byte_order(record) + layout, record, offset)
+
+
+def _counts(record: bytes) -> np.ndarray:
+    width, height = _unpack(record, "HH", 2)
+    check_size((width, height), _MAX_COUNTS)
+    data = record[PICTURE_HEAD_BYTES:]
+    if data.startswith(PNG_MAGIC) and png_size(data) == (width, height):
+        counts = decode_picture(data)
+        if byte_order(record) == "<":  # The samples keep the record's order, against the PNG standard.
+            counts.byteswap(inplace=True)
+    elif len(data) < 2 * width * height and data.startswith(JPEG_MAGIC):
+        from imagecodecs import jpegls_decode
+
+        counts = jpegls_decode(data, out=np.empty((height, width), np.uint16))
+    else:
+        counts = np.frombuffer(data, byte_order(record) + "u2", width * height).reshape(height, width)
+    if counts.shape != (height, width) or counts.itemsize != 2:
+        raise FormatError("has damaged FLIR data")
+    return counts
+
+
+def _thermogram(counts: np.ndarray, camera: bytes, options: ReadOptions) -> Thermogram:
+    emissivity, distance_m, reflected_k, air_k, window_k, window, humidity = _unpack(camera, "6f4xf", 0x20)
+    r1, b, f, alpha1, alpha2, beta1, beta2, x = _unpack(camera, "3f12x5f", 0x58)
+    o, r2, lowest, highest = _unpack(camera, "ifHH", 0x308)
+    if not all(number(constant, 1e-9, 1e12) for constant in (r1, r2, b)):
+        raise FormatError("has a damaged calibration")
+    calibration = Calibration(
+        r1, r2, b, f, o, (alpha1, alpha2), (beta1, beta2), x, window_k - ZERO_C_K, window
+    )
+    humidity_pct = humidity if humidity > 2 else 100 * humidity
+    stored = emissivity, reflected_k - ZERO_C_K, air_k - ZERO_C_K, distance_m, humidity_pct
+    settings = options.override(Radiometry(*(number(round(value, 4)) for value in stored)))
+    top_c, bottom_c = (round(kelvin - ZERO_C_K, 1) for kelvin in _unpack(camera, "2f", 0x90))
+    return Thermogram(
+        map_counts(counts, lambda levels: calibration.to_celsius(levels, settings)),
+        "celsius",
+        settings,
+        calibrated_c=(bottom_c, top_c) if -ZERO_C_K < bottom_c < top_c < 1e4 else None,
+        saturated=(counts <= lowest) | (counts >= highest) if lowest < highest else None,
+    )
+
+
+def _metadata(header: Header, records: dict[Record, bytes], size: Size) -> Metadata:
+    camera, tags = records[Record.CAMERA], header.tags
+    fov_deg = plausible_fov(round(_unpack(camera, "f", 0x1B4)[0], 2))
+    return Metadata(
+        header.format,
+        camera=tags.camera or clean_text(camera[0xD4:0xF4]),
+        serial=clean_text(camera[0x104:0x114]) or tags.serial,
+        time=_time(camera) or tags.time,
+        fov_deg=turned_fov_deg(fov_deg, size, upright_size(size, tags.orientation))
+        or tags.fov_deg("thermal", size),
+        pose=_pose(records.get(Record.GPS, b""), tags),
+    )
+
+
+def _time(camera: bytes) -> datetime | None:
+    seconds, milliseconds, minutes_west = _unpack(camera, "IIh", 0x384)
+    if not seconds or abs(minutes_west) >= 24 * 60:
+        return None
+    zone = timezone(timedelta(minutes=-minutes_west))
+    return datetime.fromtimestamp(seconds, zone) + timedelta(milliseconds=(milliseconds & 0xFFFF) % 1000)
+
+
+def _pose(gps: bytes, tags: Tags) -> Pose:
+    if tags.pose.lat is not None or len(gps) < 0x24:
+        return tags.pose
+    valid, north, east, lat, lon, altitude_m = struct.unpack_from("<I4xcxc5xddf", gps)
+    # Some cameras sign the numbers and some do not; the letters are always right.
+    place = position(-abs(lat) if north == b"S" else abs(lat), -abs(lon) if east == b"W" else abs(lon))
+    if not valid or place is None:
+        return tags.pose
+    return replace(tags.pose, lat=place[0], lon=place[1], altitude_m=number(altitude_m))
+
+
+def _photo(path: Path, records: dict[Record, bytes], thermal_size: Size, orientation: int) -> Photo | None:
+    data = records.get(Record.PHOTO, b"")[PICTURE_HEAD_BYTES:]
+    if not data.startswith((PNG_MAGIC, JPEG_MAGIC)):
+        return None
+    is_png = data.startswith(PNG_MAGIC)
+    size = png_size(data) if is_png else read_jpeg_head(io.BytesIO(data)).size
+    check_size(size)
+    homography = _homography(records.get(Record.ALIGNMENT, b""), thermal_size, size)
+    if homography is not None:
+        to_stored = np.linalg.inv(upright_homography(thermal_size, orientation))
+        homography = upright_homography(size, orientation) @ homography @ to_stored
+    return lazy_photo(path, lambda: data, size, orientation, ycbcr=is_png, homography=homography)
+
+
+def _homography(alignment: bytes, thermal_size: Size, photo_size: Size) -> np.ndarray | None:
+    """The camera says how many times wider the photo's view is, and where the thermogram's centre falls."""
+    ratio, right, down = struct.unpack_from("<fhh", alignment.ljust(8, b"\0"))
+    if not 0.2 < ratio < 20:
+        return None
+    width = photo_size[0] / ratio
+    height = width * thermal_size[1] / thermal_size[0]
+    corner = translation((photo_size[0] - width) / 2 + right, (photo_size[1] - height) / 2 + down)
+    return corner @ resizing(thermal_size, (width, height))  # type: ignore[arg-type]

@@ -1,0 +1,104 @@
+"""What kind of file this is, told from its content without decoding any pixels."""
+
+import struct
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+from thermalens.cameras.decoding import FormatError, check_size
+from thermalens.cameras.dji_families import identify_family
+from thermalens.cameras.fff import FFF_MAGIC, PIECE_HEAD_BYTES, PIECE_PREFIX
+from thermalens.cameras.jpeg import JPEG_MAGIC, JpegHead, read_jpeg_head
+from thermalens.cameras.tags import XMP_PREFIX, Tags, read_tags
+from thermalens.imaging.geometry import Size
+
+PNG_MAGIC = b"\x89PNG\r\n\x1a\n"
+TIFF_MAGICS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_BMP_HEADER_BYTES = (12, 40, 52, 56, 108, 124)
+_HEAD_BYTES = 512
+
+# "picture" has 8 bits a sample, and may be a photo or a screen. "tiff" and "png" have more.
+Kind = Literal["flir", "fff", "dji", "tiff", "png", "picture", "video", "other"]
+
+
+@dataclass(frozen=True)
+class Header:
+    path: Path
+    kind: Kind
+    format: str  # As shown to the user.
+    size: Size = (0, 0)  # As stored, where the header tells.
+    tags: Tags = field(default_factory=Tags)
+    grey: bool = False  # Stored with one channel.
+    jpeg: JpegHead | None = None
+
+    def flir_container(self) -> bytes:
+        return self.jpeg.joined(1, PIECE_PREFIX, skip=PIECE_HEAD_BYTES) if self.jpeg else b""
+
+
+def read_header(path: Path) -> Header:
+    """Call this inside `decoding(path)`."""
+    if not path.is_file():
+        raise FormatError("is not a file" if path.exists() else "does not exist")
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+        file.seek(0)
+        header = _identify(path, file, head)
+    if header.kind in ("picture", "png", "tiff"):
+        check_size(header.size)
+    return header
+
+
+def png_size(data: bytes) -> Size:
+    width, height = struct.unpack_from(">II", data, 16)
+    return width, height
+
+
+def _identify(path: Path, file: BinaryIO, head: bytes) -> Header:
+    if not head:
+        raise FormatError("is empty")
+    if head.startswith(JPEG_MAGIC):
+        return _jpeg_header(path, read_jpeg_head(file))
+    if head.startswith(FFF_MAGIC):
+        return Header(path, "fff", "FLIR FFF")
+    if head.startswith(TIFF_MAGICS):
+        return _tiff_header(path, file)
+    if header := _plain_header(path, file, head):
+        return header
+    from thermalens.cameras.video import is_video
+
+    return Header(path, "video", "Video") if is_video(head) else Header(path, "other", "Table")
+
+
+def _jpeg_header(path: Path, jpeg: JpegHead) -> Header:
+    exif = next((payload for n, payload in jpeg.segments if n == 1 and payload.startswith(b"Exif\0")), b"")
+    tags = read_tags(exif, jpeg.joined(1, XMP_PREFIX))
+    if any(n == 1 and payload.startswith(PIECE_PREFIX) for n, payload in jpeg.segments):
+        return Header(path, "flir", "FLIR R-JPEG", jpeg.size, tags, jpeg=jpeg)
+    if family := identify_family(jpeg):
+        return Header(path, "dji", f"DJI R-JPEG ({family})", jpeg.size, tags, jpeg=jpeg)
+    return Header(path, "picture", "JPEG", jpeg.size, tags, grey=jpeg.channels == 1)
+
+
+def _tiff_header(path: Path, file: BinaryIO) -> Header:
+    from tifffile import TiffFile
+
+    with TiffFile(file) as tiff:
+        page = tiff.pages.first
+        size, deep = (int(page.imagewidth), int(page.imagelength)), page.bitspersample > 8
+    return Header(path, "tiff" if deep else "picture", "TIFF", size, read_tags(file))
+
+
+def _plain_header(path: Path, file: BinaryIO, head: bytes) -> Header | None:
+    """Pillow's classes are called directly, since `Image.open` has a lower size limit than ours."""
+    if head.startswith(PNG_MAGIC):
+        from PIL.PngImagePlugin import PngImageFile as Opener
+    elif head.startswith(b"BM") and int.from_bytes(head[14:18], "little") in _BMP_HEADER_BYTES:
+        from PIL.BmpImagePlugin import BmpImageFile as Opener  # type: ignore[assignment]
+    elif head.startswith(b"RIFF") and head[8:12] == b"WEBP":
+        from PIL.WebPImagePlugin import WebPImageFile as Opener  # type: ignore[assignment]
+    else:
+        return None
+    image = Opener(file)
+    tags = read_tags(image.info.get("exif", b""), image.info.get("xmp", b""))
+    deep = head.startswith(PNG_MAGIC) and head[24] == 16
+    return Header(path, "png" if deep else "picture", str(image.format), image.size, tags, image.mode == "L")

@@ -1,0 +1,54 @@
+"""The segments of a JPEG file that come before its pixels."""
+
+import struct
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from thermalens.cameras.decoding import FormatError
+from thermalens.imaging.geometry import Size
+
+JPEG_MAGIC = b"\xff\xd8\xff"
+APP0 = 0xE0
+_START_OF_SCAN = 0xDA
+_START_OF_FRAME = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_MAX_SEGMENTS = 2000  # 128 MB of camera data; the largest cameras write 4 MB.
+
+
+@dataclass(frozen=True)
+class JpegHead:
+    size: Size
+    channels: int
+    segments: list[tuple[int, bytes]]  # The n of each APPn segment, with its payload.
+
+    def joined(self, number: int, prefix: bytes = b"", *, skip: int = 0) -> bytes:
+        """The payloads of the APP`number` segments that begin with `prefix`, each less `skip` bytes."""
+        return b"".join(
+            memoryview(p)[skip:] for n, p in self.segments if n == number and p.startswith(prefix)
+        )
+
+
+def read_jpeg_head(file: BinaryIO) -> JpegHead:
+    file.seek(2)
+    segments, frame = [], None
+    for _ in range(_MAX_SEGMENTS):
+        marker, payload = _next_segment(file)
+        if marker in _START_OF_FRAME:
+            frame = struct.unpack_from(">xHHB", payload)
+        elif APP0 <= marker < APP0 + 16:
+            segments.append((marker - APP0, payload))
+        elif marker == _START_OF_SCAN and frame:
+            height, width, channels = frame
+            return JpegHead((width, height), channels, segments)
+    raise FormatError("is a damaged JPEG file")
+
+
+def _next_segment(file: BinaryIO) -> tuple[int, bytes]:
+    head = file.read(4)
+    while head[:2] == b"\xff\xff":  # Fill bytes may stand before a marker.
+        head = head[1:] + file.read(1)
+    if len(head) < 4:
+        raise FormatError("is cut off")
+    lead, marker, length = struct.unpack(">BBH", head)
+    if lead != 0xFF or length < 2:
+        raise FormatError("is a damaged JPEG file")
+    return marker, file.read(length - 2)

@@ -1,0 +1,54 @@
+"""FLIR's radiometric model: between a sensor's counts and the temperature of a surface."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from thermalens.cameras.options import ZERO_C_K
+from thermalens.capture import Radiometry
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A camera's constants, under FLIR's names."""
+
+    r1: float
+    r2: float
+    b: float
+    f: float
+    o: float
+    alpha: tuple[float, float]
+    beta: tuple[float, float]
+    x: float
+    window_c: float = 20.0
+    window_transmission: float = 1.0
+
+    def to_celsius(self, counts: np.ndarray, settings: Radiometry) -> np.ndarray:
+        """NaN where the surroundings alone would give more radiation than was measured."""
+        gain, stray = self._path(settings)
+        signal = (counts - stray) / gain + self.o
+        kelvin = self.b / np.log(self.r1 / (self.r2 * signal) + self.f)
+        return np.where((signal > 0) & (kelvin > 0), kelvin - ZERO_C_K, np.nan)
+
+    def to_counts(self, celsius: np.ndarray, settings: Radiometry) -> np.ndarray:
+        gain, stray = self._path(settings)
+        return gain * self._black_body(celsius) + stray
+
+    def _black_body(self, celsius: np.ndarray) -> np.ndarray:
+        return self.r1 / (self.r2 * (np.exp(self.b / (celsius + ZERO_C_K)) - self.f)) - self.o
+
+    def _path(self, settings: Radiometry) -> tuple[float, float]:
+        """The share of a black body's signal that arrives, and the counts that come from elsewhere.
+
+        The air is crossed once, over the whole distance: that is what matches FLIR's own exports.
+        """
+        emissivity, reflected_c, air_c, distance_m, humidity_pct = np.array(
+            list(vars(settings).values()), float
+        )
+        water = humidity_pct / 100 * np.exp(np.polyval([6.8455e-7, -2.7816e-4, 0.06939, 1.5587], air_c))
+        bands = np.exp(-np.sqrt(distance_m) * (np.array(self.alpha) + np.array(self.beta) * np.sqrt(water)))
+        tau, window = bands @ [self.x, 1 - self.x], self.window_transmission
+        shares = np.array([1 - window, window * (1 - tau), window * tau * (1 - emissivity)])
+        return emissivity * tau * window, shares @ self._black_body(
+            np.array([self.window_c, air_c, reflected_c])
+        )

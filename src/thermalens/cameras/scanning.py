@@ -1,0 +1,158 @@
+"""From folders to a list of thermograms, each with its photo, reading little more than headers."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from thermalens.cameras.decoding import FormatError, decoding, upright_size
+from thermalens.cameras.flir import has_photo
+from thermalens.cameras.headers import Header, read_header
+from thermalens.cameras.matrices import is_matrix
+from thermalens.cameras.options import ReadOptions
+from thermalens.cameras.pair_lists import read_pair_list
+from thermalens.cameras.pairing import Shot, dji_role, match_names, match_shots
+from thermalens.cameras.pictures import evident_role, role_by_content
+from thermalens.cameras.reading import READERS, read, read_frames
+from thermalens.cameras.walking import natural_key, walk
+from thermalens.capture import Capture, Role
+from thermalens.errors import FileError
+
+_TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".asc"}
+# A file with one of these that cannot be read is reported. Any other is taken for clutter.
+_PICTURE_SUFFIXES = {
+    *(".jpg", ".jpeg", ".rjpg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".heic", ".gif"),
+    *(".fff", ".seq", ".csq", ".ats", ".is2", ".is3", ".irb", ".irg", ".bmt", ".ravi"),
+    *(".mp4", ".mov", ".avi", ".mkv", ".wmv", ".mpg"),
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file to inspect."""
+
+    root: int  # Its place in `Scan.roots`.
+    path: Path
+    photo: Path | None = None  # A partner in a file of its own.
+    frames: int | None = None  # None for a still.
+    role: Role | None = None  # What its content, its name or its partner show it to be.
+
+
+@dataclass(frozen=True)
+class Scan:
+    roots: list[Path]
+    sources: list[Source]  # Thermograms.
+    photos: list[Source]  # Those that belong to no thermogram.
+    skipped: list[tuple[Path, str]]  # Each reason reads on from the name: "is cut off".
+
+
+def scan(paths: Iterable[str | os.PathLike[str]], *, pairs: Path | None = None, options: ReadOptions) -> Scan:
+    """Find the thermograms in files and folders. A file's root is its folder."""
+    given = [Path(path) for path in paths]
+    skipped: list[tuple[Path, str]] = []
+    roots, files = _list_files(given, skipped)
+    listed = read_pair_list(pairs, list(files), roots) if pairs else {}
+    named, roles = match_names(
+        [path for path in files if path.suffix.lower() in _PICTURE_SUFFIXES | _TABLE_SUFFIXES]
+    )
+    roles |= {photo: "visible" for photo in listed.values() if photo} | dict.fromkeys(listed, "thermal")
+    insisted = {*given, *listed}
+    shots, sources = [], {}
+    for path, root in files.items():
+        try:
+            if found := _examine(path, roles.get(path) or dji_role(path), options, insist=path in insisted):
+                shots.append(found[0])
+                sources[path] = Source(root, path, None, found[1], found[0].role)
+        except FileError as error:
+            if path in insisted or path.suffix.lower() in _PICTURE_SUFFIXES:
+                skipped.append((path, error.reason))
+    unread = {path for path, _ in skipped}
+    listed = {thermal: None if photo in unread else photo for thermal, photo in listed.items()}
+    partners, claimed = _pair([shot for shot in shots if sources[shot.path].frames is None], named, listed)
+    return Scan(
+        roots,
+        [replace(s, photo=partners.get(s.path)) for s in sources.values() if s.role == "thermal"],
+        [source for source in sources.values() if source.role == "visible" and source.path not in claimed],
+        skipped,
+    )
+
+
+def open_source(
+    source: Source, options: ReadOptions, *, start: int = 0, stop: int | None = None, every: int = 1
+) -> Iterator[Capture]:
+    """The captures of a source, with its partner as their photo."""
+    settings = asdict(replace(options, role=source.role or options.role))
+    for capture in read_frames(source.path, start=start, stop=stop, every=every, **settings):
+        yield _with_partner(capture, read(source.photo, role="visible")) if source.photo else capture
+
+
+def _with_partner(capture: Capture, partner: Capture) -> Capture:
+    """A converted thermogram has often lost the tags that its photo still has."""
+    own, other = capture.metadata, partner.metadata
+    pose = other.pose if own.pose.lat is None and own.pose.pitch_deg is None else own.pose
+    return replace(
+        capture, photo=partner.photo, metadata=replace(own, time=own.time or other.time, pose=pose)
+    )
+
+
+def _list_files(given: list[Path], skipped: list[tuple[Path, str]]) -> tuple[list[Path], dict[Path, int]]:
+    """The roots, and each file with its root. A file that is reached in several ways is listed once."""
+    roots: list[Path] = []
+    files: dict[str, tuple[Path, int]] = {}
+    for path in given:
+        if not path.exists():
+            raise FileError(path, "does not exist")
+        root = path if path.is_dir() else path.parent
+        if root not in roots:
+            roots.append(root)
+        for file in sorted(walk(path, skipped), key=natural_key) if path.is_dir() else [path]:
+            files.setdefault(os.path.realpath(file), (file, roots.index(root)))
+    return roots, dict(sorted(files.values(), key=lambda item: (item[1], natural_key(item[0]), item[0])))
+
+
+def _examine(
+    path: Path, hint: Role | None, options: ReadOptions, *, insist: bool
+) -> tuple[Shot, int | None] | None:
+    """A file's role and its number of frames, or None for clutter."""
+    with decoding(path):
+        header = read_header(path)
+        if header.kind == "other" and not insist:
+            if path.suffix.lower() in _PICTURE_SUFFIXES:
+                raise FormatError("is damaged, or in a format that cannot be read")
+            if path.suffix.lower() not in _TABLE_SUFFIXES or not is_matrix(path):
+                return None
+        role, tags = _role(header, hint, options), header.tags
+        shot = Shot(
+            path,
+            role,
+            tags.time and tags.time.replace(tzinfo=None),
+            upright_size(header.size, tags.orientation),
+            tags.fov_deg(role, header.size) if all(header.size) else None,
+            header.kind == "flir" and has_photo(header),
+        )
+        return shot, READERS[header.kind].count(header)
+
+
+def _role(header: Header, hint: Role | None, options: ReadOptions) -> Role:
+    if header.kind in ("flir", "fff", "dji", "other"):
+        return "thermal"
+    if header.kind == "picture":
+        evident = evident_role(header)
+        return hint or (options.role if evident is None else evident) or role_by_content(header, options)
+    return hint or options.role or "thermal"
+
+
+def _pair(
+    stills: list[Shot], named: dict[Path, Path], listed: dict[Path, Path | None]
+) -> tuple[dict[Path, Path | None], set[Path | None]]:
+    """Each thermogram's partner, and all photos that belong to some thermogram, used or not."""
+    photos = {shot.path for shot in stills if shot.role == "visible"}
+    partners: dict[Path, Path | None] = {}
+    claimed = set(listed.values())
+    for thermal, same_moment in match_shots(stills):
+        found = [named[thermal.path]] if named.get(thermal.path) in photos else []
+        found += [photo.path for photo in same_moment]
+        claimed.update(found)
+        if found and not thermal.has_photo:  # The photo inside comes with the camera's own alignment.
+            partners[thermal.path] = found[0]
+    return partners | listed, claimed

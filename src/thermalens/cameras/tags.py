@@ -1,0 +1,160 @@
+"""EXIF and XMP: the camera, the time and the pose. A damaged tag is one that is not known."""
+
+import math
+import re
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, BinaryIO
+
+from PIL import Image
+from PIL.ExifTags import GPS, IFD, Base
+
+from thermalens.cameras.decoding import upright_size
+from thermalens.cameras.optics import Lens, photo_fov_deg, thermal_fov_deg, turned_fov_deg
+from thermalens.capture import Metadata, Pose, Role
+from thermalens.imaging.geometry import Size
+
+XMP_PREFIX = b"http://ns.adobe.com/xap/1.0/\0"
+RTK_FIXED = 50
+_SERIAL_TAGS = (Base.BodySerialNumber, Base.CameraSerialNumber)
+_XMP_PROPERTY = re.compile(r""":(\w{1,40})(?:=["']|>)([^"'<]{1,80})""")
+
+
+@dataclass(frozen=True)
+class Tags:
+    camera: str | None = None
+    serial: str | None = None
+    time: datetime | None = None
+    orientation: int = 1
+    lens: Lens = field(default_factory=Lens)
+    pose: Pose = field(default_factory=Pose)
+    description: str = ""
+    xmp: dict[str, str] = field(default_factory=dict)  # By property name, without the namespace.
+
+    def fov_deg(self, role: Role, size: Size) -> float | None:
+        """Across the upright form of a picture that is stored at `size`."""
+        stored = (thermal_fov_deg if role == "thermal" else photo_fov_deg)(self.camera, self.lens, size)
+        return turned_fov_deg(stored, size, upright_size(size, self.orientation))
+
+    def metadata(self, format_name: str, role: Role, size: Size) -> Metadata:
+        return Metadata(format_name, self.camera, self.serial, self.time, self.fov_deg(role, size), self.pose)
+
+
+def read_tags(exif: bytes | BinaryIO, xmp: bytes = b"") -> Tags:
+    """Parse an EXIF block, or the tags of an open TIFF file, and an XMP packet."""
+    main, gps = _directories(exif)
+    packet = xmp or main.get(Base.XMLPacket)
+    found = _XMP_PROPERTY.findall(packet.decode("latin-1")) if isinstance(packet, bytes) else []
+    properties = {name: value.strip() for name, value in found if value.strip()}
+    serials = [properties.get("CameraSerialNumber"), *map(main.get, _SERIAL_TAGS)]
+    return Tags(
+        camera=_camera(clean_text(main.get(Base.Make)) or "", clean_text(main.get(Base.Model)) or ""),
+        serial=next(filter(None, map(clean_text, serials)), None),
+        time=_time(main.get(Base.DateTimeOriginal), main.get(Base.OffsetTimeOriginal)),
+        orientation=int(number(main.get(Base.Orientation), 1, 8) or 1),
+        lens=Lens(
+            number(main.get(Base.FocalLength), 0.1, 5000),
+            number(main.get(Base.FocalLengthIn35mmFilm), 1, 5000),
+            number(main.get(Base.DigitalZoomRatio), 1.01, 1000) or 1.0,
+        ),
+        pose=_pose(gps, properties),
+        description=clean_text(main.get(Base.ImageDescription)) or "",
+        xmp=properties,
+    )
+
+
+def number(value: Any, low: float = -1e6, high: float = 1e6) -> float | None:
+    """A tag's value, if it is a number within bounds."""
+    try:
+        return float(value) if low <= float(value) <= high else None
+    except (TypeError, ValueError, ZeroDivisionError):
+        return None
+
+
+def clean_text(value: Any) -> str | None:
+    """A tag's text, unless it is one of the fillers that cameras write."""
+    if isinstance(value, bytes):
+        value = value.decode("latin-1")
+    text = "".join(filter(str.isprintable, value.split("\0")[0])).strip() if isinstance(value, str) else ""
+    return None if text in ("", "*", "0") else text
+
+
+def position(lat: float | None, lon: float | None) -> tuple[float, float] | None:
+    """A place on Earth. A receiver with no fix writes 0, 0."""
+    if lat is None or lon is None or not (abs(lat) <= 90 and abs(lon) <= 180) or lat == lon == 0:
+        return None
+    return lat, lon
+
+
+def _directories(source: bytes | BinaryIO) -> tuple[dict[int, Any], dict[int, Any]]:
+    exif = Image.Exif()
+    main: dict[int, Any] = {}
+    gps: dict[int, Any] = {}
+    # Pillow warns or raises on damaged tags; what it has read by then is kept.
+    with warnings.catch_warnings(action="ignore"), suppress(Exception):
+        if isinstance(source, bytes):
+            exif.load(source)
+        else:
+            source.seek(0)
+            exif.load_from_fp(source)
+        main.update(exif)
+        main.update(exif.get_ifd(IFD.Exif))
+        gps.update(exif.get_ifd(IFD.GPSInfo))
+    return main, gps
+
+
+def _camera(make: str, model: str) -> str | None:
+    brand = make.partition(" ")[0]
+    return (model if brand.lower() in model.lower() else f"{brand} {model}").strip() or None
+
+
+def _time(text: Any, offset: Any) -> datetime | None:
+    """The camera's own clock, with its time zone where the file has one."""
+    match = re.match(r"(\d{4})\D(\d\d)\D(\d\d)\D(\d\d:\d\d:\d\d)", clean_text(text) or "")
+    zone = re.match(r"[+-]\d\d:\d\d", clean_text(offset) or "")
+    with suppress(ValueError):
+        if match:
+            return datetime.fromisoformat(match.expand(r"\1-\2-\3T\4") + (zone[0] if zone else ""))
+    return None
+
+
+def _pose(gps: dict[int, Any], xmp: dict[str, str]) -> Pose:
+    place = position(
+        _degrees(gps.get(GPS.GPSLatitude), gps.get(GPS.GPSLatitudeRef)),
+        _degrees(gps.get(GPS.GPSLongitude), gps.get(GPS.GPSLongitudeRef)),
+    ) or position(number(xmp.get("GpsLatitude")), number(xmp.get("GpsLongitude")))
+    if xmp.get("GpsStatus") == "Invalid":
+        place = None
+    altitude_m = number(gps.get(GPS.GPSAltitude))
+    if altitude_m and gps.get(GPS.GPSAltitudeRef) in (1, b"\1"):
+        altitude_m = -altitude_m
+    return Pose(
+        lat=place[0] if place else None,
+        lon=place[1] if place else None,
+        altitude_m=number(xmp.get("AbsoluteAltitude", altitude_m)) if place else None,
+        height_m=number(xmp.get("RelativeAltitude")),
+        yaw_deg=number(xmp.get("GimbalYawDegree"), -360, 360),
+        pitch_deg=number(xmp.get("GimbalPitchDegree"), -180, 180),
+        roll_deg=number(xmp.get("GimbalRollDegree"), -360, 360),
+        range_m=_range_m(xmp, has_fix=place is not None),
+        rtk=place is not None and number(xmp.get("RtkFlag")) == RTK_FIXED,
+    )
+
+
+def _degrees(parts: Any, letter: Any) -> float | None:
+    if not isinstance(parts, tuple) or len(parts) != 3:
+        return None
+    numbers = [number(part) for part in parts]
+    magnitude = sum(math.nan if part is None else abs(part) / 60**n for n, part in enumerate(numbers))
+    return -magnitude if clean_text(letter) in ("S", "W") else magnitude
+
+
+def _range_m(xmp: dict[str, str], *, has_fix: bool) -> float | None:
+    """An invalid reading has its target at 0, 0. So has a good one without GPS: then the status tells."""
+    status = xmp.get("LRFStatus")
+    no_target = number(xmp.get("LRFTargetLat")) == number(xmp.get("LRFTargetLon")) == 0
+    if status not in (None, "Normal") or (no_target and (has_fix or status is None)):
+        return None
+    return number(xmp.get("LRFTargetDistance"), 0.1, 10_000)

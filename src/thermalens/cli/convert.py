@@ -1,0 +1,54 @@
+"""`thermalens convert`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from thermalens.cli import options as opt
+
+
+def convert(
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files, or folders of them.")],
+    out: opt.Out = Path("converted"),
+    to: Annotated[
+        Literal["tiff", "csv", "png"] | None, typer.Option(help="The format.", show_default="tiff")
+    ] = None,
+    as_json: opt.Json = False,
+    every: opt.Every = None,
+    emissivity: opt.Emissivity = None,
+    reflected: opt.Reflected = None,
+    air: opt.Air = None,
+    distance: opt.Distance = None,
+    humidity: opt.Humidity = None,
+    kelvin_per_count: opt.KelvinPerCount = None,
+    role: opt.Role = None,
+    palette: opt.Palette = None,
+    range_c: opt.Range = None,
+    crop: opt.Crop = None,
+) -> None:
+    """Write thermograms as float TIFF with their position, as CSV, or as PNG with a colour bar."""
+    from thermalens.cameras.batches import Batch
+    from thermalens.cameras.converting import convert_batch
+    from thermalens.cameras.options import ReadOptions
+
+    options = ReadOptions(
+        emissivity, reflected, air, distance, humidity, kelvin_per_count, role, palette, range_c, crop
+    )
+    batch = Batch(paths, options)
+    written, warned = [], set()
+    for target, source, capture in convert_batch(batch, out, to, every=every or 1):
+        written.append({"source": str(source.path), "frame": capture.frame, "file": str(target)})
+        if not as_json:
+            print(target, flush=True)
+        for warning in (f"{source.path}: {warning}" for warning in capture.warnings):
+            if warning not in warned:  # Once for a recording, not once a frame.
+                warned.add(warning)
+                print(warning, file=sys.stderr)
+    if as_json:
+        print(json.dumps(written, indent=2))
+    for error in dict.fromkeys(map(str, batch.errors)):
+        print(error, file=sys.stderr)
+    raise typer.Exit(batch.exit_status(len(written)))
