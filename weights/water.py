@@ -75,7 +75,8 @@ def batches(seed: int, batch: int, workers: int, device: str) -> Iterator[Batch]
     rng = np.random.default_rng(seed)
     for step, new in enumerate(loader):
         for pool, part in zip((pictures, masks), new, strict=True):
-            pool[step % POOL_STEPS * fresh :][:fresh] = torch.from_numpy(part)
+            staged = torch.from_numpy(part).pin_memory() if pool.is_cuda else torch.from_numpy(part)
+            pool[step % POOL_STEPS * fresh :][:fresh].copy_(staged, non_blocking=True)
         if step < batch:
             continue
         rows, columns = CROPS[rng.integers(len(CROPS))]
@@ -88,8 +89,9 @@ def batches(seed: int, batch: int, workers: int, device: str) -> Iterator[Batch]
 def loss(logits: Tensor, masks: Tensor) -> Tensor:
     """Pixel losses barely notice a small false alarm, so each picture also pays for its worst one."""
     reach = ALARM_CLEARANCE_PX
-    near_water = functional.max_pool2d(masks[:, None].float(), 2 * reach + 1, 1, reach) > 0
-    worst = logits.masked_fill(near_water, -20).amax((1, 2, 3))
+    near_water = functional.max_pool2d(masks[:, None].float(), (2 * reach + 1, 1), 1, (reach, 0))
+    near_water = functional.max_pool2d(near_water, (1, 2 * reach + 1), 1, (0, reach))
+    worst = logits.masked_fill(near_water > 0, -20).amax((1, 2, 3))
     alarms = functional.softplus(worst).mean()
     return 2 * cross_entropy(logits, masks) + dice(logits, masks) + ALARM_WEIGHT * alarms
 
