@@ -1,0 +1,117 @@
+"""From each pixel's probability of being a crack to one label for each crack."""
+
+import cv2
+import numpy as np
+from scipy.spatial import KDTree
+
+from thermalens.imaging.outlines import regions
+from thermalens.imaging.skeleton import centre_line, measure_crack
+
+# Lengths are for a picture of this long side. They grow with the root of a larger one's, which shows
+# both more ground and finer detail.
+REFERENCE_SIDE_PX = 640
+MIN_LENGTH_PX = 40
+MAX_GAP_PX = 24
+SMALL_GAP_PX = 5  # Bridged whichever way the end points.
+HEADING_PX = 10  # How much of a crack's end shows where it is heading.
+MIN_AHEAD = 0.6  # The cosine of the sharpest turn that a bridge may take.
+MIN_ELONGATION = 4  # Length over width. Holes and stains are rounder.
+FAINT, SURE = 0.2, 0.9  # A crack is followed down to the first probability, if part of it has the second.
+SURE_SHARE = 0.2
+JOINT_WANDER_PX = 0.55  # The pixel grid alone moves a straight line's skeleton by 0.3 px.
+JOINT_WANDER_WIDTHS = 0.07
+MIN_LIP_CONTRAST = 12  # Grey levels. A fainter crack's lips cannot be placed from the photo.
+
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
+
+
+def label_cracks(
+    probability: np.ndarray,
+    grey: np.ndarray | None = None,
+    *,
+    roi: np.ndarray | None = None,
+    sensitivity: float = 1.0,
+) -> np.ndarray:
+    """int32 labels, each one 8-connected crack, the longest first.
+
+    Gaps are bridged, and specks and straight joints dropped. With the uint8 `grey` photo, outlines are
+    drawn in to where the crack is half as dark as its middle. `sensitivity` multiplies the odds, squared.
+    """
+    faint, likely, sure = (probability >= _at_odds(level, sensitivity**-2) for level in (FAINT, 0.5, SURE))
+    inside = np.ones_like(faint) if roi is None else roi
+    scale = max(np.sqrt(max(probability.shape) / REFERENCE_SIDE_PX), 0.6)
+    lines = _bridged_lines(_parts_touching(faint & inside, likely), MAX_GAP_PX * scale)
+    body = _parts_touching((_drawn_in(likely, grey) if grey is not None else likely) | lines, lines)
+    body = cv2.morphologyEx(body.view(np.uint8), cv2.MORPH_CLOSE, _NEIGHBOURS) & inside
+    count, parts = cv2.connectedComponents(body)
+
+    lengths = np.zeros(count)
+    for part, (box, mask) in enumerate(regions(parts), 1):
+        if sure[box][mask].mean() >= SURE_SHARE:
+            lengths[part] = _length_if_crack(mask, MIN_LENGTH_PX * scale / sensitivity)
+    numbers = np.zeros(count, np.int32)
+    kept = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
+    numbers[kept] = np.arange(1, len(kept) + 1)
+    return numbers[parts]
+
+
+def _at_odds(probability: float, factor: float) -> float:
+    return factor * probability / (factor * probability + 1 - probability)
+
+
+def _parts_touching(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    count, parts = cv2.connectedComponents(mask.view(np.uint8))
+    touched = np.zeros(count, bool)
+    touched[parts[seeds & mask]] = True
+    return touched[parts]
+
+
+def _bridged_lines(mask: np.ndarray, max_gap_px: float) -> np.ndarray:
+    """The skeleton, with a line from each free end to the nearest other piece ahead of it."""
+    points, is_end = centre_line(mask)
+    lines = np.zeros(mask.shape, np.uint8)
+    lines[points[:, 1], points[:, 0]] = 1
+    pieces = cv2.connectedComponents(lines)[1][points[:, 1], points[:, 0]]
+    sizes, tree = np.bincount(pieces), KDTree(points)
+    for end in np.flatnonzero(is_end):
+        near = np.array(tree.query_ball_point(points[end], max_gap_px))
+        steps = points[near] - points[end]
+        distances, own = np.hypot(*steps.T), pieces[near] == pieces[end]
+        heading = -steps[own & (distances <= HEADING_PX)].mean(axis=0)
+        ahead = steps @ heading > MIN_AHEAD * distances * np.hypot(*heading)
+        # No bridge is longer than the piece that it starts from, or specks would chain into cracks.
+        reachable = ~own & ((ahead & (distances <= sizes[pieces[end]])) | (distances <= SMALL_GAP_PX))
+        if reachable.any():
+            target = near[reachable][distances[reachable].argmin()]
+            cv2.line(lines, points[end].tolist(), points[target].tolist(), 1)
+    return lines.view(bool)
+
+
+def _drawn_in(mask: np.ndarray, grey: np.ndarray) -> np.ndarray:
+    """Networks and people draw a crack with its blurred lips, a pixel too wide. Its width is not that."""
+    levels = mask.view(np.uint8)
+    rim = mask & (cv2.erode(levels, _NEIGHBOURS) == 0)
+    beside = cv2.dilate(levels, _NEIGHBOURS) == 0
+    weight = cv2.blur(beside * np.uint8(255), (11, 11))[rim] / 255
+    ground = cv2.blur(grey * beside, (11, 11))[rim] / np.maximum(weight, 0.01)
+    middle = cv2.erode(grey, np.ones((5, 5), np.uint8))[rim]
+    drawn = mask.copy()
+    drawn[rim] = (grey[rim] < (ground + middle) / 2) | (ground - middle < MIN_LIP_CONTRAST)
+    return drawn
+
+
+def _length_if_crack(mask: np.ndarray, min_length_px: float) -> float:
+    if np.hypot(*mask.shape) < 0.7 * min_length_px:
+        return 0.0
+    length, width = measure_crack(mask)
+    long_enough = length >= max(min_length_px, MIN_ELONGATION * width)
+    return length if long_enough and _wander_px(mask) > JOINT_WANDER_PX + JOINT_WANDER_WIDTHS * width else 0.0
+
+
+def _wander_px(mask: np.ndarray) -> float:
+    """How far the skeleton strays from a line, which a lens may have bowed."""
+    points = centre_line(mask)[0].astype(float)
+    points -= points.mean(axis=0)
+    across, along = (points @ np.linalg.eigh(points.T @ points)[1]).T
+    bow = np.vander(along, 3)
+    return float(np.std(across - bow @ np.linalg.lstsq(bow, across)[0]))
