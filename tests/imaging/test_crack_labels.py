@@ -1,0 +1,76 @@
+import cv2
+import numpy as np
+import pytest
+
+from thermalens.imaging.crack_labels import label_cracks
+from thermalens.imaging.skeleton import measure_crack
+
+Y, X = np.mgrid[:300, :640]
+
+
+def wavy(row, width=3):
+    return np.abs(Y - row - 6 * np.sin(X / 25) - 2 * np.sin(X / 9)) < width / 2
+
+
+def labelled(mask, **options):
+    return label_cracks(mask * np.float32(0.99), **options)
+
+
+def test_each_crack_has_one_label_and_the_longest_comes_first():
+    short, long = wavy(60) & (X < 200), wavy(200)
+    labels = labelled(short | long)
+    assert labels.dtype == np.int32
+    assert (set(labels[long]), set(labels[short])) == ({1}, {2})
+
+
+def test_gaps_are_drawn_in():
+    labels = labelled(wavy(100) & (X % 100 > 14))
+    assert labels.max() == 1
+    assert cv2.connectedComponents(labels.astype(np.uint8))[0] == 2
+
+
+def test_a_faint_stretch_joins_two_clear_ones_but_is_nothing_alone():
+    probability = np.where(np.abs(X - 300) < 60, 0.3, 0.99) * wavy(100) + 0.3 * wavy(200)
+    labels = label_cracks(probability)
+    assert labels.max() == 1
+    assert not labels[150:].any()
+
+
+def test_cracks_side_by_side_stay_apart():
+    assert labelled(wavy(100) | wavy(118)).max() == 2
+
+
+@pytest.mark.parametrize(
+    "mask",
+    [
+        np.zeros(X.shape, bool),
+        np.ones(X.shape, bool),
+        (X % 12 < 3) & (Y % 12 < 3),
+        np.hypot(X - 300, Y - 150) < 40,
+        np.abs(Y - 0.37 * X) < 2,
+        np.abs(Y - 100 - 1e-4 * (X - 300) ** 2) < 4,
+    ],
+    ids=["nothing", "everything", "specks", "hole", "joint", "bowed joint"],
+)
+def test_what_is_no_crack_is_dropped(mask):
+    assert not labelled(mask).any()
+
+
+def test_labels_stay_inside_the_roi():
+    roi = np.abs(X - 300) > 6
+    labels = labelled(wavy(100), roi=roi)
+    assert labels.max() == 2
+    assert not labels[~roi].any()
+
+
+def test_sensitivity_lets_doubtful_cracks_in():
+    probability = 0.7 * wavy(100)
+    assert label_cracks(probability).max() == 0
+    assert label_cracks(probability, sensitivity=2.5).max() == 1
+
+
+@pytest.mark.parametrize("width", [3, 6, 12])
+def test_the_photo_sets_the_width(width):
+    grey = cv2.GaussianBlur(np.where(wavy(100, width), 40, 170).astype(np.uint8), (0, 0), 0.8)
+    labels = labelled(wavy(100, width + 1.6), grey=grey)
+    assert measure_crack(labels == 1).width_px == pytest.approx(width, abs=0.5)
