@@ -94,6 +94,13 @@ class Capture:
     frame: int | None = None  # Its place in a sequence or a video, from 0.
     warnings: tuple[str, ...] = ()
 
+    @property
+    def size(self) -> tuple[int, int]:
+        """(width, height) of the main picture: the thermogram, or the photo if there is none."""
+        picture = self.thermal or self.photo
+        assert picture is not None
+        return picture.size
+
     @cached_property
     def visible(self) -> np.ndarray | None:
         """The photo as uint8 (H, W, 3) RGB, decoded on first use."""

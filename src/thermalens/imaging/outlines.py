@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 import shapely
 
-from thermalens.imaging.geometry import Size, transform
+from thermalens.imaging.geometry import Size, corners, transform
 
 Point = tuple[float, float]
 Outline = list[list[Point]]
@@ -102,6 +102,12 @@ def extent(shape: shapely.Geometry) -> tuple[float, float]:
     points = shapely.get_coordinates(shapely.minimum_rotated_rectangle(shape))
     sides: Sequence[float] = np.linalg.norm(np.diff(points[:3], axis=0), axis=1).tolist() or [0.0]
     return max(sides), min(sides)
+
+
+def pixel_side(homography: np.ndarray, size: Size) -> float:
+    """The side of the middle pixel of a picture of `size`, once mapped."""
+    pixel = transform(homography, corners((1, 1)) + np.array(size) / 2)
+    return float(np.sqrt(shapely.Polygon(pixel).area))
 
 
 def overlap(first: shapely.Geometry, second: shapely.Geometry) -> float:

@@ -1,7 +1,7 @@
 """The result folder: claiming it, and reading and writing its two records."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
@@ -10,8 +10,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from thermalens.errors import FileError
-from thermalens.files import PARTIAL_PREFIX, naming_errors, write_atomically
-from thermalens.inspection.pictures import CAPTURES
+from thermalens.files import naming_errors, write_atomically
 from thermalens.inspection.recipe import describe
 from thermalens.inspection.results import FORMAT, Inspection
 from thermalens.inspection.review import Review
@@ -49,7 +48,7 @@ def save_review(folder: Path, review: Review) -> None:
 
 @contextmanager
 def locked(folder: Path, job: str = "run", *, wait_s: float = 0) -> Iterator[None]:
-    """Keep other processes from the same job in this folder. The system frees the lock of one that is killed."""
+    """Keep other processes from the same job in this folder. A killed process loses its lock."""
     lock = FileLock(folder / MARKER / f"{job}.lock", timeout=wait_s)
     with naming_errors(folder, "written"):
         try:
@@ -76,18 +75,14 @@ def check_ours(folder: Path) -> None:
             )
 
 
-def prune(folder: Path, *, is_stale: Callable[[str], bool]) -> None:
-    """Delete what killed runs left half written, and the files in captures/ whose names are stale."""
-    with naming_errors(folder, "tidied"):
-        for path in (folder / CAPTURES).glob("*"):
-            if path.name.startswith(PARTIAL_PREFIX) or is_stale(path.name):
-                path.unlink(missing_ok=True)
-
-
 def relative_to(folder: Path, path: Path) -> Path:
-    """`path` as seen from `folder`, unless they are on different drives."""
-    folder, path = folder.resolve(), path.resolve()
+    """An absolute `path` as seen from `folder`, unless they are on different drives."""
     return Path(os.path.relpath(path, folder)) if path.anchor == folder.anchor else path
+
+
+def storable(path: Path) -> str:
+    """A path with forward slashes. JSON cannot hold the bytes of a name that is not Unicode."""
+    return path.as_posix().encode(errors="replace").decode()
 
 
 def _load(path: Path, kind: type[Stored]) -> Stored:

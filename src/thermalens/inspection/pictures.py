@@ -1,9 +1,12 @@
 """The pictures in captures/, which let a report be built once the card is gone."""
 
+import hashlib
+from io import BytesIO
 from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from thermalens.errors import FileError
 from thermalens.files import naming_errors, write_atomically
@@ -12,6 +15,7 @@ from thermalens.inspection.results import CaptureResult, StoredThermogram
 
 CAPTURES = "captures"
 PHOTO_SIDE_PX = 1900  # A wide photo of this size still matches the thermogram pixel for pixel.
+_LOGO_SIZE_PX = (720, 240)
 _STEPS = 65534
 
 
@@ -36,10 +40,23 @@ def store_photo(folder: Path, stem: str, photo: np.ndarray) -> str:
     return f"{stem}.jpg"
 
 
+def store_logo(folder: Path, path: Path) -> str:
+    """Keep a copy of the inspector's logo, as a PNG of a size that suits a report."""
+    with naming_errors(path, "read as a PNG or JPEG logo"), Image.open(path) as logo:
+        logo.thumbnail(_LOGO_SIZE_PX)
+        png = BytesIO()
+        logo.convert("RGBA").save(png, "PNG")
+    name = f"{hashlib.sha256(png.getvalue()).hexdigest()[:16]}-logo.png"
+    write_atomically(stored_path(folder, name), png.getvalue())
+    return name
+
+
 def load_thermogram(folder: Path, capture: CaptureResult) -> np.ndarray | None:
     """The capture's float32 (H, W) values, to a 65,000th of their span."""
-    if (stored := capture.stored_thermogram) is None:
-        return None
+    return None if capture.stored_thermogram is None else load_stored(folder, capture.stored_thermogram)
+
+
+def load_stored(folder: Path, stored: StoredThermogram) -> np.ndarray:
     steps = _decode(stored_path(folder, stored.name), cv2.IMREAD_UNCHANGED)
     values = (steps.astype(np.float32) - 1) * ((stored.high - stored.low) / _STEPS) + stored.low
     values[steps == 0] = np.nan

@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Callable
 from dataclasses import fields
 from difflib import get_close_matches
+from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -26,7 +27,7 @@ class _Settings(BaseModel):
 class Priorities(_Settings):
     """The figures from which a finding is of (medium, high) priority."""
 
-    contrast_k: tuple[Positive, Positive] = (2.0, 5.0)
+    contrast_k: tuple[Positive, Positive] | None = (3.0, 10.0)
     area_m2: tuple[Positive, Positive] | None = None
     crack_width_mm: tuple[Positive, Positive] = (1.0, 3.0)
 
@@ -85,6 +86,12 @@ class Recipe(_Settings):
     priority: Priorities = Priorities()
     report: Cover = Cover()
 
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if "model" in self.detectors and self.model is None:
+            raise ValueError('the detector "model" needs a model')
+        return self
+
     def changed(self, changes: dict[str, Any]) -> "Recipe":
         """A copy with some settings replaced; those of a table can be given without the table's name."""
         settings = self.model_dump()
@@ -126,7 +133,7 @@ RECIPES = {
         detectors=("water",),
         polarity="cold",
         every=3,
-        priority=Priorities(area_m2=(0.001, 0.005)),
+        priority=Priorities(contrast_k=None, area_m2=(0.001, 0.005)),
     ),
     "cracks": Recipe(base="cracks", detectors=("cracks",), lone_photos=True),
     "road": Recipe(
@@ -148,7 +155,7 @@ RECIPES = {
 }
 
 
-def load_recipe(recipe: str | Path | Recipe) -> Recipe:
+def load_recipe(recipe: str | PathLike[str] | Recipe) -> Recipe:
     """A built-in recipe by its name, or a TOML file that changes one. Its paths count from that file."""
     if isinstance(recipe, Recipe):
         return recipe

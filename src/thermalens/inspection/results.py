@@ -93,7 +93,7 @@ class Finding(Record):
     listing: Listing = "headline"
     """Counted in the headline, or the reason why it is listed apart."""
     origin: Literal["detected", "drawn", "kept"] = "detected"
-    """`kept` was accepted in an earlier run, and the detector no longer sees it."""
+    """`kept` was reviewed in an earlier run, and the detector no longer sees it."""
     note: str = ""
     contrast_k: float | None = None
     minimum_c: float | None = None
@@ -187,7 +187,7 @@ class CaptureResult(Record):
 
 
 class Plane(Record):
-    """A surface that several captures share: a panel, a wall or the ground. Its y axis points down the map."""
+    """A surface that several captures share: a panel, a wall or the ground. On its map, y points down."""
 
     id: str
     unit: Literal["m", "px"]

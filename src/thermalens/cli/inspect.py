@@ -1,0 +1,158 @@
+"""`thermalens inspect`: from a camera's card to a report."""
+
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Exit, Option
+
+from thermalens.cli import options
+from thermalens.cli.progress import progress_bar
+
+if TYPE_CHECKING:
+    from thermalens.inspection.results import Inspection
+
+_WARNINGS_SHOWN = 8
+
+
+def _finding(help: str, **more: Any) -> Any:
+    return Option(help=help, rich_help_panel="Finding", **more)
+
+
+def _placing(help: str, **more: Any) -> Any:
+    return Option(help=help, rich_help_panel="Aligning and measuring", **more)
+
+
+def _report(help: str, **more: Any) -> Any:
+    return Option(help=help, rich_help_panel="Report", **more)
+
+
+def inspect(
+    paths: Annotated[list[Path], Argument(help="Files and folders from the camera.")],
+    out: options.Out,
+    recipe: Annotated[
+        str, Option(help="general, piping, honeycomb, cracks, road, bridge, or a TOML file.")
+    ] = "general",
+    workers: Annotated[int | None, Option(min=0, help="Processes to use; by default one a core.")] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on a Dask cluster.")] = None,
+    device: options.Device = None,
+    json: options.Json = False,
+    sensitivity: Annotated[
+        float | None, _finding("Above 1 finds fainter defects, and more that are none.")
+    ] = None,
+    polarity: Annotated[Literal["warm", "cold", "both"] | None, _finding("How defects show.")] = None,
+    roi: Annotated[
+        str | None, _finding('Search only a polygon ("x,y x,y x,y"), a mask, or a folder of masks.')
+    ] = None,
+    model: Annotated[Path | None, _finding("A model file from `thermalens train`.")] = None,
+    surface: Annotated[
+        str | None, _finding("What to search: all, dominant, or a texture model's file.")
+    ] = None,
+    surface_class: Annotated[str | None, _finding("The class of that model to keep.")] = None,
+    strokes: Annotated[
+        Path | None, _finding("A mask of strokes that teaches the surface, or a folder of them.")
+    ] = None,
+    cracks: Annotated[bool | None, _finding("Search for cracks too, or do not.", show_default=False)] = None,
+    merge: Annotated[
+        bool | None, _finding("Merge the sightings of overlapping captures.", show_default=False)
+    ] = None,
+    emissivity: options.Emissivity = None,
+    reflected: options.Reflected = None,
+    air: options.Air = None,
+    distance: options.Distance = None,
+    humidity: options.Humidity = None,
+    kelvin_per_count: options.KelvinPerCount = None,
+    role: options.Role = None,
+    palette: options.Palette = None,
+    range_c: options.Range = None,
+    crop: options.Crop = None,
+    every: options.Every = None,
+    pairs: Annotated[Path | None, _placing("A CSV that gives each thermogram's photo.")] = None,
+    control_points: Annotated[Path | None, _placing("A CSV of point pairs, to align by hand.")] = None,
+    fov: Annotated[float | None, _placing("Horizontal field of view before cropping, degrees.")] = None,
+    known_length: Annotated[
+        tuple[float, float] | None,
+        _placing("Set the scale from a length in the picture.", metavar="PIXELS METRES"),
+    ] = None,
+    title: Annotated[str | None, _report("The report's title.")] = None,
+    client: Annotated[str | None, _report("Whom it is for.")] = None,
+    asset: Annotated[str | None, _report("What was inspected.")] = None,
+    inspector: Annotated[str | None, _report("Who signs it.")] = None,
+    weather: Annotated[str | None, _report("Sun, wind and rain, at the time and before.")] = None,
+    heating: Annotated[str | None, _report("What drove the heat flow.")] = None,
+    logo: Annotated[Path | None, _report("A PNG or JPEG for its first page.")] = None,
+    degrees: Annotated[
+        Literal["c", "f"] | None, _report("Celsius or Fahrenheit.", case_sensitive=False)
+    ] = None,
+    video: Annotated[
+        bool | None, _report("Also write each recording with its findings.", show_default=False)
+    ] = None,
+) -> None:
+    """Inspect a camera's card and write a report."""
+    given = {_SETTINGS.get(name, name): value for name, value in locals().items() if value is not None}
+    from thermalens import survey
+    from thermalens.inspection.recipe import load_recipe
+    from thermalens.inspection.roi import parse_roi
+
+    settings = {
+        name: value
+        for name, value in given.items()
+        if name not in {"paths", "out", "recipe", "json", "cracks"}
+    }
+    chosen = load_recipe(recipe)
+    if roi is not None:
+        settings["roi"] = parse_roi(roi)
+    if cracks is not None:
+        settings["detectors"] = [name for name in chosen.detectors if name != "cracks"] + ["cracks"] * cracks
+    with progress_bar() as progress:
+        inspection = survey.inspect(paths, out, chosen, progress=progress, **settings)
+    print_faults(inspection)
+    print(inspection.model_dump_json() if json else summary(inspection, out))
+    raise Exit(3 if inspection.skipped else 0)
+
+
+# A setting's name carries its unit; an option's help does.
+_SETTINGS = {
+    "reflected": "reflected_c",
+    "air": "air_c",
+    "distance": "distance_m",
+    "humidity": "humidity_pct",
+    "fov": "fov_deg",
+}
+
+
+def summary(inspection: "Inspection", folder: Path) -> str:
+    """The counts, and where the report is."""
+    headline = [finding for finding in inspection.reported if finding.listing == "headline"]
+    kinds = ", ".join(
+        f"{count} {kind}" for kind, count in Counter(one.kind for one in headline).most_common()
+    )
+    counts = [
+        f"{_counted(len(headline), 'finding')} ({kinds})"
+        if headline
+        else "no indications under these conditions",
+        f"{apart} listed apart" if (apart := len(inspection.reported) - len(headline)) else "",
+        f"{_counted(inspection.lone_photos, 'photo')} with no thermogram" if inspection.lone_photos else "",
+        f"{len(inspection.skipped)} skipped" if inspection.skipped else "",
+    ]
+    captures = _counted(len(inspection.captures), "capture")
+    return f"{captures}: {'; '.join(filter(None, counts))}.\n{folder / 'report.html'}"
+
+
+def print_faults(inspection: "Inspection") -> None:
+    sources: dict[str, list[str]] = {}
+    for capture in inspection.captures:
+        for warning in capture.warnings:
+            sources.setdefault(warning, []).append(capture.source)
+    for warning, names in list(sources.items())[:_WARNINGS_SHOWN]:
+        others = f" and {len(set(names)) - 1} more" if len(set(names)) > 1 else ""
+        print(f"Warning: {names[0]}{others}: {warning}", file=sys.stderr)
+    if len(sources) > _WARNINGS_SHOWN:
+        print(f"The report has {_counted(len(sources) - _WARNINGS_SHOWN, 'more warning')}.", file=sys.stderr)
+    for skipped in inspection.skipped:
+        print(f"Skipped: {skipped.source} {skipped.reason}.", file=sys.stderr)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,94 @@
+"""Choosing a capture's alignment: the inspector's points, the rig's, or its own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from thermalens.capture import Capture
+from thermalens.errors import UsageError
+from thermalens.imaging.alignment import align, align_rig, from_points, guess_from_fov
+from thermalens.imaging.geometry import resizing, size_of
+from thermalens.inspection.recipe import Recipe
+from thermalens.inspection.results import Matrix, Record, to_matrix
+from thermalens.inspection.review import ControlPoints
+
+_RIG_CAPTURES = 3  # Fewer cannot show that the cameras are rigid.
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """A thermogram with its reduced photo."""
+
+    rig: str  # The same for all captures from one pair of cameras at one zoom.
+    values: np.ndarray
+    photo: np.ndarray
+    enlarging: np.ndarray  # From the reduced photo to the full one.
+    guess: np.ndarray | None  # From the thermogram to the reduced photo, by the cameras' tags.
+
+
+class Rig(Record):
+    """The alignment of a rigid pair of cameras, from thermal to full-size visible pixels."""
+
+    homography: Matrix
+    how: str
+    by_hand: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Aligned:
+    """A capture's alignment, from thermal to full-size visible pixels."""
+
+    how: str
+    homography: np.ndarray | None = None  # None unless trusted.
+    guess: np.ndarray | None = None  # What the cameras' tags suggest in its place.
+
+
+def pair_of(capture: Capture, reduced: np.ndarray | None) -> Pair | None:
+    thermal, photo, camera = capture.thermal, capture.photo, capture.metadata
+    if thermal is None or photo is None or reduced is None:
+        return None
+    guess = None
+    if photo.homography is not None:
+        guess = resizing(photo.size, size_of(reduced)) @ photo.homography
+    elif camera.fov_deg and photo.fov_deg:
+        guess = guess_from_fov(thermal.size, camera.fov_deg, size_of(reduced), photo.fov_deg)
+    fovs_deg = [fov and round(fov, 1) for fov in (camera.fov_deg, photo.fov_deg)]
+    rig = str([camera.camera, camera.serial, thermal.size, photo.size, fovs_deg])
+    return Pair(rig, thermal.values, reduced, resizing(size_of(reduced), photo.size), guess)
+
+
+def by_hand(points: ControlPoints) -> Rig:
+    pairs = np.array(points)
+    alignment = from_points(pairs[:, :2], pairs[:, 2:])
+    if not alignment.trusted:
+        raise UsageError(f"The alignment by hand is doubtful: {alignment.doubt}.")
+    residual = f", with a residual of {alignment.residual_px:.1f} px" if len(points) > 4 else ""
+    how = f"Aligned by hand, from {len(points)} control points{residual}."
+    return Rig(homography=to_matrix(alignment.homography), how=how, by_hand=True)
+
+
+def estimate_rig(pairs: Sequence[Pair]) -> Rig | None:
+    """The one alignment that the captures of one rig agree on."""
+    if len(pairs) < _RIG_CAPTURES:
+        return None
+    alignment = align_rig([(pair.values, pair.photo) for pair in pairs], guess=pairs[0].guess)
+    if not alignment.trusted:
+        return None
+    how = f"Aligned once for this pair of cameras, from {len(pairs)} captures."
+    return Rig(homography=to_matrix(pairs[0].enlarging @ alignment.homography), how=how)
+
+
+def align_pair(pair: Pair, rig: Rig | None, recipe: Recipe) -> Aligned:
+    fixed = rig and Aligned(rig.how, np.array(rig.homography))
+    if rig and fixed and (rig.by_hand or recipe.alignment == "fixed"):
+        return fixed
+    if recipe.alignment == "none":
+        stretching = resizing(size_of(pair.values), size_of(pair.photo))
+        return Aligned("Taken as aligned already.", pair.enlarging @ stretching)
+    guess = np.linalg.solve(pair.enlarging, rig.homography) if rig else pair.guess
+    alignment = align(pair.values, pair.photo, guess=guess)
+    if alignment.trusted:
+        return Aligned("Aligned automatically.", pair.enlarging @ alignment.homography)
+    doubt = f"The photo could not be aligned with confidence: {alignment.doubt}."
+    return fixed or Aligned(doubt, guess=None if guess is None else pair.enlarging @ guess)

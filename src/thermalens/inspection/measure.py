@@ -1,0 +1,138 @@
+"""From a region in a picture to a sighting with its figures."""
+
+import math
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from thermalens.capture import Role
+from thermalens.errors import UsageError
+from thermalens.imaging.contrast import RegionFigures, measure_regions
+from thermalens.imaging.geometry import translation
+from thermalens.imaging.outlines import Point, extent, fill, regions, to_polygon, trace
+from thermalens.imaging.skeleton import RESOLVED_WIDTH_PX, measure_crack
+from thermalens.inspection.pictures import load_stored
+from thermalens.inspection.results import (
+    CaptureResult,
+    Extent,
+    Matrix,
+    Outline,
+    Sighting,
+    StoredThermogram,
+    Temperatures,
+)
+
+
+def measure_labels(
+    capture: CaptureResult,
+    image: Role,
+    labels: np.ndarray,
+    kinds: list[str],
+    figures: list[RegionFigures],
+) -> list[Sighting]:
+    """A sighting for each of the labels 1 to N in one of a capture's pictures. `figures` may be empty."""
+    sightings = []
+    for index, ((rows, columns), mask) in enumerate(regions(labels)):
+        outline = trace(mask, origin=(columns.start, rows.start))[0]
+        sightings.append(
+            _sighting(capture, image, outline, mask, kinds[index], figures[index] if figures else None)
+        )
+    return sightings
+
+
+def measure_outline(
+    folder: Path, capture: CaptureResult, image: Role, outline: Outline, kind: str
+) -> Sighting:
+    """The sighting within an outline, measured on the capture's stored pictures."""
+    shape = to_polygon(outline)
+    if shape.is_empty:
+        raise UsageError("The outline encloses nothing.")
+    corner = np.clip(np.floor(shape.bounds[:2]), 0, capture.size_of(image))
+    width, height = (np.clip(np.ceil(shape.bounds[2:]) + 1, 0, capture.size_of(image)) - corner).astype(int)
+    mask = fill([outline], (width, height), translation(*-corner))
+    if not mask.any():
+        raise UsageError("The outline encloses no pixel of the picture.")
+    figures = None
+    if capture.stored_thermogram and (image == "thermal" or (capture.homography and kind != "crack")):
+        to_visible = capture.homography if image == "visible" else None
+        figures = _stored_figures(folder, capture.stored_thermogram, tuple(map(tuple, outline)), to_visible)
+    return _sighting(capture, image, outline, mask, kind, figures)
+
+
+@lru_cache(maxsize=4096)  # A review applies every decision again after each new one.
+def _stored_figures(
+    folder: Path, stored: StoredThermogram, outline: tuple[tuple[Point, ...], ...], to_visible: Matrix | None
+) -> RegionFigures | None:
+    values = load_stored(folder, stored)
+    to_thermal = None if to_visible is None else np.linalg.inv(to_visible)
+    mask = fill([[list(ring) for ring in outline]], (values.shape[1], values.shape[0]), to_thermal)
+    return measure_regions(values, mask.astype(np.int32))[0] if mask.any() else None
+
+
+def _sighting(
+    capture: CaptureResult,
+    image: Role,
+    outline: Outline,
+    mask: np.ndarray,
+    kind: str,
+    figures: RegionFigures | None,
+) -> Sighting:
+    shape = to_polygon(outline)
+    length_px, width_px = measure_crack(mask) if kind == "crack" else extent(shape)
+    pixels = Extent(
+        area=np.count_nonzero(mask),
+        length=_rounded(length_px),
+        width=_rounded(max(width_px, RESOLVED_WIDTH_PX)),
+        width_is_limit=width_px < RESOLVED_WIDTH_PX,
+    )
+    to_metres = capture.scale.to_metres.get(image) if capture.scale else None
+    left, top, right, bottom = shape.bounds
+    width, height = capture.size_of(image)
+    # A crack has no contrast to be ranked by: the larger comes first.
+    significance = figures.significance if figures else math.sqrt(pixels.area)
+    return Sighting(
+        capture=capture.id,
+        image=image,
+        outline=outline,
+        kind=kind,
+        temperatures=_temperatures(figures) if figures else None,
+        significance=_rounded(significance) if math.isfinite(significance) else None,
+        pixels=pixels,
+        metres=None if to_metres is None else _in_metres(pixels, outline, np.array(to_metres), kind),
+        cut=min(left, top) < 1 or right > width - 2 or bottom > height - 2,
+    )
+
+
+def _in_metres(pixels: Extent, outline: Outline, to_metres: np.ndarray, kind: str) -> Extent | None:
+    points = np.array(outline[0])
+    depths = points @ to_metres[2, :2] + to_metres[2, 2]
+    if (depths * np.linalg.det(to_metres)).min() <= 0:
+        return None  # On or above the horizon.
+    shape, laid = to_polygon(outline), to_polygon(outline, to_metres)
+    length_m, width_m = extent(laid)
+    area_ratio = laid.area / shape.area
+    if kind == "crack" or pixels.width_is_limit:
+        # An oblique view has one scale along the outline and another across it.
+        along = length_m / extent(shape)[0]
+        length_m, width_m = pixels.length * along, pixels.width * area_ratio / along
+    return Extent(
+        area=_rounded(pixels.area * area_ratio),
+        length=_rounded(length_m),
+        width=_rounded(width_m),
+        width_is_limit=pixels.width_is_limit,
+    )
+
+
+def _temperatures(figures: RegionFigures) -> Temperatures | None:
+    if math.isnan(figures.mean):
+        return None
+    known = {name: getattr(figures, name) for name in Temperatures.model_fields}
+    return Temperatures(
+        **{name: _rounded(value) if math.isfinite(value) else None for name, value in known.items()}
+    )
+
+
+def _rounded(figure: float) -> float:
+    """To six figures: more than any camera resolves, and short in JSON."""
+    return float(f"{figure:.6g}")

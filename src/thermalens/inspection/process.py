@@ -1,0 +1,110 @@
+"""Step 2: one unit of work through read, align, surface, detect, classify and measure."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+
+from thermalens.cameras.scanning import open_source
+from thermalens.capture import Capture
+from thermalens.errors import FileError, ThermalensError
+from thermalens.imaging.registration import register
+from thermalens.inspection.cache import Cached
+from thermalens.inspection.examine import Settings, record_of, sightings_in, view_of
+from thermalens.inspection.pictures import CAPTURES, store_photo, store_thermogram, stored_names, stored_path
+from thermalens.inspection.prepare import Prepared
+from thermalens.inspection.recipe import Recipe
+from thermalens.inspection.results import CaptureResult, Matrix, Record, Sighting, to_matrix
+from thermalens.inspection.review import ControlPoints, Correction
+from thermalens.inspection.roi import Roi
+from thermalens.inspection.units import Hashed, Run, open_capture
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class WorkUnit:
+    """All that a worker needs. `key` is a hash of it, and names the pictures that the worker stores."""
+
+    key: str
+    folder: Path
+    file: Hashed
+    run: Run
+    recipe: Recipe
+    prepared: Prepared
+    roi: Roi | None
+    control_points: ControlPoints | None
+    corrections: dict[int | None, Correction]  # By frame.
+
+
+class Examined(Record):
+    capture: CaptureResult
+    sightings: list[Sighting]
+    to_previous: Matrix | None = None
+    """In a recording: from this thermogram's pixels to those of the frame used before it."""
+
+
+class Processed(Cached):
+    """The captures of a unit, up to the one, if any, at which it failed."""
+
+    examined: list[Examined] = []
+    failure: str | None = None
+
+    def reusable(self, folder: Path) -> bool:
+        names = (name for examined in self.examined for name in stored_names(examined.capture))
+        return self.failure is None and all(stored_path(folder, name).is_file() for name in names)
+
+
+def process(unit: WorkUnit) -> Processed:
+    """A fault in the unit's files is returned. One that all would meet, such as a full disk, is raised."""
+    examined: list[Examined] = []
+    try:
+        examined.extend(_examine_run(unit))
+    except FileError as error:
+        path = Path(error.path)
+        if path.is_relative_to(unit.folder / CAPTURES) or path in {unit.recipe.model, unit.recipe.surface}:
+            raise
+        reason = (
+            error.reason if path == unit.file.source.path else f"goes with {path.name}, which {error.reason}"
+        )
+        return Processed(examined=examined, failure=reason)
+    except (ThermalensError, ValueError, ArithmeticError, LookupError, MemoryError, cv2.error) as error:
+        logger.debug("%s could not be inspected", unit.file.source.path, exc_info=True)
+        cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+        return Processed(examined=examined, failure=f"could not be inspected: {cause}")
+    return Processed(examined=examined)
+
+
+def _examine_run(unit: WorkUnit) -> Iterator[Examined]:
+    source, run, recipe = unit.file.source, unit.run, unit.recipe
+    # The run opens with the last frame of the one before, to register its own first frame against.
+    start = max(run.start - run.every, 0) if recipe.merge else run.start
+    previous = None
+    for capture in open_source(source, recipe.reading, start=start, stop=run.stop, every=run.every):
+        if (capture.frame or 0) in run:
+            yield _examine_capture(unit, capture, previous)
+        previous = capture
+
+
+def _examine_capture(unit: WorkUnit, capture: Capture, previous: Capture | None) -> Examined:
+    to_previous = None
+    if unit.recipe.merge and previous and previous.thermal and capture.thermal:
+        to_previous = register(previous.thermal.values, capture.thermal.values)
+    correction = unit.corrections.get(capture.frame, Correction())
+    if correction.emissivity is not None or correction.reflected_c is not None:
+        capture = open_capture(unit.file.source, capture.frame, unit.recipe.reading, correction)
+    points = correction.control_points or unit.control_points
+    view = view_of(capture, Settings(unit.recipe, unit.prepared, unit.roi, points))
+    record = record_of(unit.file.capture_id(capture.frame), view, unit.recipe)
+    stem = f"{unit.key}-{capture.frame or 0}"
+    pictures = {
+        "stored_thermogram": capture.thermal and store_thermogram(unit.folder, stem, capture.thermal.values),
+        "stored_photo": None if view.photo is None else store_photo(unit.folder, stem, view.photo),
+    }
+    return Examined(
+        capture=record.model_copy(update=pictures),
+        sightings=sightings_in(view, record, unit.recipe),
+        to_previous=None if to_previous is None else to_matrix(to_previous),
+    )
