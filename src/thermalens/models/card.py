@@ -9,6 +9,7 @@ from thermalens.errors import FileError
 
 CARD_KEY = "thermalens_card"
 MAX_CLASSES = 64
+COST_SIDE_PX = 192  # The size at which the honeycomb paper counts multiply-adds.
 
 Input = Literal["thermal", "visible", "grey", "fused", "both"]
 Task = Literal["defects", "surface"]
@@ -51,6 +52,9 @@ class Card(_Frozen):
     network: Network = Network()
     precision: Literal["float", "int8"] = "float"
     trained_on: str = ""
+    seen: tuple[str, ...] = ()  # Fingerprints of those pictures, so that `evaluate` can leave them out.
+    parameters: int | None = None
+    multiply_adds: int | None = None  # For one picture, COST_SIDE_PX square.
     scores: dict[str, float] = {}
 
     @model_validator(mode="after")

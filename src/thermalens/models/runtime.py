@@ -42,6 +42,8 @@ def open_model_file(path: Path, *, threads: int | None) -> tuple[Card, Run]:
 
     settings = {
         "INFERENCE_NUM_THREADS": threads or 0,
+        # Left alone it picks bfloat16 on newer processors: other answers, and some graphs fail to compile.
+        "INFERENCE_PRECISION_HINT": "f32",
         "ENABLE_CPU_PINNING": False,  # Each worker would pin itself to the same first core.
         "CPU_RUNTIME_CACHE_CAPACITY": KERNEL_CACHE_ENTRIES,
     }

@@ -7,10 +7,11 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
+from torch.utils.flop_counter import FlopCounterMode
 
 from thermalens.errors import FileError, UsageError
 from thermalens.files import naming_errors, write_atomically
-from thermalens.models.card import CARD_KEY, Card, parse_card
+from thermalens.models.card import CARD_KEY, COST_SIDE_PX, Card, parse_card
 from thermalens.networks.catalogue import build_network
 
 WEIGHTS_PREFIX = "weights/"  # Marks the tensors of an ONNX file that are the PyTorch module's state.
@@ -47,6 +48,15 @@ class Segmenter(nn.Module):
     def run(self, picture: np.ndarray) -> np.ndarray:
         """Probabilities (classes, H, W) for one float32 picture (channels, H, W)."""
         return self(torch.from_numpy(picture)[None].to(self.shift.device))[0].cpu().numpy()
+
+    @torch.no_grad()
+    def count_cost(self) -> None:
+        """Put the numbers of parameters and of multiply-adds on the card."""
+        with FlopCounterMode(display=False) as counter:
+            self.eval()(self.shift.new_zeros(1, self.card.channels, COST_SIDE_PX, COST_SIDE_PX))
+        parameters = sum(weight.numel() for weight in self.parameters())
+        cost = {"parameters": parameters, "multiply_adds": counter.get_total_flops() // 2}
+        self.card = self.card.model_copy(update=cost)
 
     def stored_state(self) -> dict[str, Tensor]:
         """The state as files hold it: kernels in float16, and the small, wide-ranging rest as it is."""

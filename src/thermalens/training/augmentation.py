@@ -14,7 +14,6 @@ from thermalens.training.pool import Batch
 Augment = Callable[[Tensor, Tensor], Batch]
 
 TURNED_SHARE = 0.5  # The rest keep their pixels and the exact edges of their masks.
-MAX_ZOOM = 1.4
 TRIVIAL_BINS = 31
 
 
@@ -27,10 +26,10 @@ def flips(pictures: Tensor, masks: Tensor) -> Batch:
     return (pictures.mT, masks.mT) if torch.rand(()) < 0.5 else (pictures, masks)
 
 
-def turns(pictures: Tensor, masks: Tensor) -> Batch:
+def turns(pictures: Tensor, masks: Tensor, *, max_zoom: float = 1.4) -> Batch:
     """Turn and zoom some of the pictures, filling the corners with their mirror image."""
     count, (height, width) = math.ceil(len(masks) * TURNED_SHARE), masks.shape[1:]
-    angle, zoom = _uniform(count, pictures) * math.pi / 4, MAX_ZOOM ** _uniform(count, pictures)
+    angle, zoom = _uniform(count, pictures) * math.pi / 4, max_zoom ** _uniform(count, pictures)
     cos, sin, zero = zoom * angle.cos(), zoom * angle.sin(), torch.zeros_like(zoom)
     matrices = torch.stack([cos, -sin * height / width, zero, sin * width / height, cos, zero], dim=1)
     grid = functional.affine_grid(matrices.view(-1, 2, 3), [count, 1, height, width], align_corners=False)

@@ -12,7 +12,7 @@ import numpy as np
 import onnx
 import torch
 
-from thermalens.datasets.example import Example
+from thermalens.datasets.example import IGNORED, Example
 from thermalens.errors import ThermalensError, UsageError
 from thermalens.files import write_atomically
 from thermalens.models.card import CARD_KEY, Card
@@ -25,7 +25,7 @@ from thermalens.training.pool import Pair, prepare
 
 OPSET = 17
 MAX_INT8_LOSS = 0.005  # Of IoU on the validation data.
-MAX_MEAN_DIFFERENCE = 0.005  # Of probability. It leaves room for processors that compute in bfloat16.
+MAX_MEAN_DIFFERENCE = 0.001  # Of probability.
 CALIBRATION_PICTURES = 64
 CALIBRATION_PX = 384
 
@@ -37,23 +37,34 @@ def export(
 
     The graph is int8 if that costs under half a point of IoU on `validation`, and float otherwise.
     """
+    segmenter.cpu().count_cost()
     card = segmenter.card.model_copy(update={"precision": "float"})
     pairs = [prepare(card, example) for example in validation]
-    segmenter = segmenter.cpu().eval()
-    segmenter.load_state_dict(segmenter.stored_state())  # Compare like with like: the file holds float16.
-    graph = _with_weights(_trace(segmenter, fold=False), segmenter)
+    graph, scores = onnx_graph(segmenter), {}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         model = _opened(graph, card, Path(folder, "float.onnx"))
         _check_agreement(model, segmenter, pairs)
-        scores = {"validation_iou": iou} if pairs and (iou := _iou(model, pairs)) > 0 else {}
-        if int8 and scores:  # With nothing found, int8 could lose nothing and so prove nothing.
-            quantised = _with_weights(_quantise(_trace(segmenter, fold=True), pairs), segmenter)
+        if any((mask % IGNORED).any() for _, mask in pairs):
+            scores["validation_iou"] = _iou(model, pairs)
+        # A model that finds nothing loses nothing to int8, which would prove nothing.
+        if int8 and (iou := scores.get("validation_iou", 0.0)) > MAX_INT8_LOSS:
+            quantised = onnx_graph(segmenter, calibration=[picture for picture, _ in pairs])
             scores["validation_iou_int8"] = _iou(_opened(quantised, card, Path(folder, "int8.onnx")), pairs)
             if iou - scores["validation_iou_int8"] < MAX_INT8_LOSS:
                 graph, card = quantised, card.model_copy(update={"precision": "int8"})
     card = card.model_copy(update={"scores": card.scores | {name: round(x, 4) for name, x in scores.items()}})
-    write_atomically(path, _serialised(graph, card))
+    write_atomically(path, serialise(graph, card))
     return card
+
+
+def onnx_graph(segmenter: Segmenter, *, calibration: Sequence[np.ndarray] = ()) -> onnx.ModelProto:
+    """The unchecked graph with its weights: int8 if it is given inputs to calibrate on.
+
+    It rounds the module's kernels to float16, as the file holds them.
+    """
+    segmenter.eval().load_state_dict(segmenter.stored_state())
+    graph = _trace(segmenter, fold=bool(calibration))
+    return _with_weights(_quantise(graph, calibration) if calibration else graph, segmenter)
 
 
 def _trace(segmenter: Segmenter, *, fold: bool) -> onnx.ModelProto:
@@ -97,12 +108,12 @@ def _with_weights(model: onnx.ModelProto, segmenter: Segmenter) -> onnx.ModelPro
     return model
 
 
-def _quantise(model: onnx.ModelProto, pairs: Sequence[Pair]) -> onnx.ModelProto:
+def _quantise(model: onnx.ModelProto, pictures: Sequence[np.ndarray]) -> onnx.ModelProto:
     refuse_telemetry()
     import nncf
 
     nncf.set_log_level(logging.ERROR)
-    crops = [_middle(picture) for picture, _ in pairs[:: len(pairs) // CALIBRATION_PICTURES + 1]]
+    crops = [_middle(picture) for picture in pictures[:: len(pictures) // CALIBRATION_PICTURES + 1]]
     with redirect_stdout(io.StringIO()):
         return nncf.quantize(
             model,
@@ -120,13 +131,14 @@ def _middle(picture: np.ndarray) -> np.ndarray:
     return np.pad(crop, [(0, 0), *((0, max(MIN_SIDE_PX - side, 0)) for side in crop.shape[1:])], "edge")
 
 
-def _serialised(model: onnx.ModelProto, card: Card) -> bytes:
+def serialise(model: onnx.ModelProto, card: Card) -> bytes:
+    """The bytes of a model file."""
     onnx.helper.set_model_props(model, {CARD_KEY: card.model_dump_json()})
     return model.SerializeToString()
 
 
 def _opened(model: onnx.ModelProto, card: Card, scratch: Path) -> Model:
-    scratch.write_bytes(_serialised(model, card))
+    scratch.write_bytes(serialise(model, card))
     return Model(*open_model_file(scratch, threads=torch.get_num_threads()))
 
 

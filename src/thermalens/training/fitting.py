@@ -68,6 +68,7 @@ def fit(
     torch.manual_seed(seed)
     resuming = (out / RESUME).exists()
     segmenter = _first_weights(card, start, pretrained=pretrained and not resuming)
+    segmenter.count_cost()
     job = Job(
         train=train if isinstance(train, Iterator) else [prepare(card, example) for example in train],
         validation=[prepare(card, example) for example in validation],

@@ -4,7 +4,7 @@ import copy
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +37,7 @@ class Check:
     training_loss: float | None  # None before the first step.
     validation_loss: float
     validation_iou: float
+    final: bool = False
 
     @property
     def merit(self) -> tuple[float, float]:
@@ -66,6 +67,7 @@ class Loop(LightningModule):
         self.job = job
         self.checks: list[Check] = []
         self._earlier_seconds = 0.0
+        self._next_save = -math.inf
         self._losses: list[Tensor] = []
         if job.preset.freeze_norms:
             for module in segmenter.modules():
@@ -114,11 +116,14 @@ class Loop(LightningModule):
         # A short memory at first, or the average would hold on to the random start.
         decay = min(self.job.preset.averaging, self.global_step / (self.global_step + 10))
         torch._foreach_lerp_(*self._states, 1 - decay)
+        if self.global_step == 1:
+            self._started = time.monotonic()  # A GPU's first step can spend 20 seconds loading kernels.
         before, self._progress = self._progress, self._measure_progress()
-        checks = self.job.preset.checks
+        checks = min(self.job.preset.checks, self.job.preset.epochs or math.inf)
         if self._progress >= 1 or math.floor(self._progress * checks) > math.floor(before * checks):
             self._check()
-            self._save_for_resuming()
+            self._save_latest()
+            self._seed_draws()
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["checks"] = [asdict(check) for check in self.checks]
@@ -153,22 +158,31 @@ class Loop(LightningModule):
                 self.averaged, self._validation, job.loss, tune_threshold=job.preset.tune_threshold
             )
         self.averaged.shift.fill_(shift)
-        check = Check(
-            self._progress, self.global_step, time.monotonic() - self._started, training_loss, loss, iou
-        )
+        seconds = time.monotonic() - self._started
+        check = Check(self._progress, self.global_step, seconds, training_loss, loss, iou)
         self.checks.append(self.trainer.strategy.broadcast(check))
-        best = max(self.checks, key=lambda check: check.merit)
+        best = max(range(len(self.checks)), key=lambda number: self.checks[number].merit)
+        stale = len(self.checks) - 1 - best
+        # A network that has found nothing yet is starting slowly, not overfitting.
+        patience = job.preset.patience if self.checks[best].validation_iou > 0 else None
+        if self._progress >= 1 or stale >= (patience or math.inf):
+            self.trainer.should_stop = True
+            self.checks[-1] = replace(self.checks[-1], final=True)
         if self.trainer.is_global_zero:
-            for name in [LAST, BEST] if best is self.checks[-1] else [LAST]:
-                save_segmenter(self.averaged, job.out / name)
+            if not stale:
+                save_segmenter(self.averaged, job.out / BEST)
             job.report(self.checks)
-        stale = len(self.checks) - 1 - self.checks.index(best)
-        self.trainer.should_stop = self._progress >= 1 or stale >= (job.preset.patience or math.inf)
 
-    def _save_for_resuming(self) -> None:
-        self._seed_draws()
+    def _save_latest(self) -> None:
+        """Save what a killed run needs, as often as leaves nineteen parts in twenty for training."""
+        start = time.monotonic()
+        if not self.trainer.strategy.broadcast(start >= self._next_save or self.trainer.should_stop):
+            return
+        if self.trainer.is_global_zero:
+            save_segmenter(self.averaged, self.job.out / LAST)
         if not self.trainer.should_stop:
             self.trainer.save_checkpoint(self.job.out / RESUME, weights_only=False)
+        self._next_save = start + 20 * (time.monotonic() - start)
 
     def _seed_draws(self) -> None:
         """Reseed at each check, so that a resumed run draws what the unbroken one would have."""
