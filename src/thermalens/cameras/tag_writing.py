@@ -65,7 +65,7 @@ def _gps(pose: Pose) -> dict[int, object]:
     }
     if pose.altitude_m is not None:
         tags |= {
-            GPS.GPSAltitudeRef: bytes([pose.altitude_m < 0]),
+            GPS.GPSAltitudeRef: b"\1" if pose.altitude_m < 0 else b"\0",
             GPS.GPSAltitude: round(abs(pose.altitude_m), 3),
         }
     return tags
