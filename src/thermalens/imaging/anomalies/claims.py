@@ -1,0 +1,46 @@
+"""Which pixels the anomalies found so far account for."""
+
+import numpy as np
+
+from thermalens.imaging.anomalies.frame import Anomaly
+from thermalens.imaging.surround import distance_from, window_around
+
+
+class Claims:
+    """The anomalies found so far, and the pixels that each one and its skirt hold."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self.anomalies: list[Anomaly] = []
+        self.taken = np.zeros(shape, bool)
+        self._owners = np.zeros(shape, np.int32)
+
+    def owner_at(self, x: int, y: int) -> Anomaly | None:
+        return self.anomalies[self._owners[y, x] - 1] if self.taken[y, x] else None
+
+    def taken_beside(self, x: int, y: int) -> np.ndarray:
+        """What is held by others than the owner of a pixel."""
+        return self.taken & (self._owners != self._owners[y, x]) if self.taken[y, x] else self.taken
+
+    def is_new(self, anomaly: Anomaly) -> bool:
+        """False for a second outline of a known anomaly, and for the halo round a strong one."""
+        shared = np.bincount(self._owners[anomaly.window][anomaly.mask])
+        for index in np.flatnonzero(shared[1:]):
+            known = self.anomalies[index]
+            ratio = anomaly.area_px / known.area_px
+            if ratio > 0.15 and shared[index + 1] > 0.4 * anomaly.area_px:
+                return False
+            if ratio > 1 and shared[index + 1] >= known.area_px and anomaly.contrast < 0.3 * known.contrast:
+                return False
+        return True
+
+    def add(self, anomaly: Anomaly) -> None:
+        self.anomalies.append(anomaly)
+        (rows, columns), (height, width) = anomaly.window, anomaly.mask.shape
+        window = window_around((columns.start, rows.start, width, height), anomaly.skirt_px, self.taken.shape)
+        mask = np.zeros(self.taken[window].shape, bool)
+        mask[rows.start - window[0].start :, columns.start - window[1].start :][:height, :width] = (
+            anomaly.mask
+        )
+        held = (distance_from(mask) <= anomaly.skirt_px) & ~self.taken[window]
+        self._owners[window][held] = len(self.anomalies)
+        self.taken[window] |= held

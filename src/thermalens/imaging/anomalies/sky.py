@@ -1,0 +1,60 @@
+"""The sky, which shows through every gap and makes whatever stands against it look warm."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from thermalens.imaging.anomalies.frame import Frame
+from thermalens.imaging.surround import quantile
+
+WORKING_SIDE_PX = 100
+MIN_STEP_K = 6.0  # Two materials of one wall differ by less.
+MIN_TOP_SHARE = 0.35
+MIN_BOTTOM_SHARE = 0.1
+MIN_SHARPNESS = 0.3  # The share of the step that is climbed within two pixels of the skyline.
+# Only so cold a backdrop cannot be a wall or a floor behind something hot.
+CLEAR_SKY_C, CLEAR_STEP_K = 0.0, 15.0
+
+
+@dataclass(frozen=True)
+class Sky:
+    """The range of the sky's values, and the warmest ordinary value of what stands against it."""
+
+    coldest: float
+    warmest: float
+    ground: float | None  # None where the cold backdrop may not be sky.
+
+    def mask_of(self, values: np.ndarray) -> np.ndarray:
+        """The sky and the blur of its edge."""
+        return cv2.dilate((values < self.warmest).view(np.uint8), np.ones((7, 7), np.uint8)).view(bool)
+
+    def explains(self, peak: float, surround: float) -> bool:
+        """Whether a region is a glimpse of the sky, or an ordinary object seen against it."""
+        if peak < surround:
+            return self.coldest <= peak < self.warmest
+        return self.ground is not None and surround < self.warmest and peak <= self.ground
+
+
+def find_sky(frame: Frame) -> Sky | None:
+    """A cold backdrop that reaches the top of the frame and meets the rest at a sharp step."""
+    level = next(
+        (level for level in frame.levels if max(level.values.shape) <= WORKING_SIDE_PX), frame.levels[-1]
+    )
+    values = level.values
+    low, high, *_ = cv2.minMaxLoc(values)
+    if frame.in_degrees and high - low < MIN_STEP_K:
+        return None
+    grey = cv2.normalize(values, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+    split, cold = cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
+    if cold[0].mean() < MIN_TOP_SHARE or not max(cold[0].mean(), MIN_BOTTOM_SHARE) > cold[-1].mean():
+        return None
+    sky, ground = values[cold > 0], values[cold == 0]
+    step = quantile(ground, 0.5) - quantile(sky, 0.5)
+    skyline = cv2.morphologyEx(cold, cv2.MORPH_GRADIENT, None) > 0
+    climb = quantile(cv2.morphologyEx(values, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))[skyline], 0.5)
+    if climb < MIN_SHARPNESS * step or (frame.in_degrees and step < MIN_STEP_K):
+        return None
+    clear = frame.in_degrees and step >= CLEAR_STEP_K and quantile(sky, 0.5) < CLEAR_SKY_C
+    warmest = low + (split + 0.5) / 255 * (high - low)
+    return Sky(quantile(sky, 0.05) - 0.15 * step, warmest, quantile(ground, 0.9) if clear else None)

@@ -1,0 +1,102 @@
+"""Summits: the hottest or coldest spots of a frame, where what they sit on is no smooth surface.
+
+A hot clamp in a lattice, or a draught in the corner of a door, has no calm surround to be judged against.
+It is judged against the most extreme part of its ring, and against the frame as a whole.
+"""
+
+import cv2
+import numpy as np
+
+from thermalens.imaging.anomalies.claims import Claims
+from thermalens.imaging.anomalies.frame import Anomaly, Frame, importance
+from thermalens.imaging.surround import (
+    closed_part,
+    component_at,
+    distance_from,
+    outline_of,
+    quantile,
+    ring_limits,
+    sprawl,
+    window_around,
+)
+
+ORDINARY_SHARES = (0.93, 0.8)  # A summit lies beyond this share of the frame: a spot, or a part in close-up.
+RING_SHARE = 0.9  # It also lies beyond this share of its ring,
+MIN_SHARE_OF_SPAN = 0.1  # by this much of the frame's ordinary span,
+MIN_SPREADS = 12  # and by this many times the spread from pixel to pixel.
+MIN_SHARE_OF_HIGHEST = 0.35  # Lesser summits are the frame's ordinary ups and downs.
+MAX_TRIES = 8
+MIN_AREA_PX = 6
+SMALL_SHARE = 0.005
+MIN_DROP = 0.72  # The ring of a large summit has fallen this far; that of a dome of uneven heating has not.
+WEIGHT = 1.7  # Ranks a summit with the patches that are well above their threshold.
+
+
+def find_summits(frame: Frame, sign: int, claims: Claims) -> None:
+    """Add the warm (`sign` 1) or cold (-1) summits that are not in `claims` yet."""
+    level = frame.levels[0]
+    values = level.values if sign > 0 else -level.values
+    stride = max(values.size // 4000, 1) | 1
+    sample = values.flat[::stride][level.valid.flat[::stride]]
+    _, highest, _, (x, y) = cv2.minMaxLoc(values, level.valid.view(np.uint8))
+    for share in ORDINARY_SHARES if sample.size else ():
+        ordinary = quantile(sample, share)
+        least = max(MIN_SHARE_OF_SPAN * (ordinary - quantile(sample, 0.05)), MIN_SPREADS * level.spread)
+        least = max(
+            least / frame.sensitivity, frame.min_contrast, MIN_SHARE_OF_HIGHEST * (highest - ordinary)
+        )
+        _climb(frame, values, ordinary, least, claims)
+        if claims.taken[y, x]:
+            return
+
+
+def _climb(frame: Frame, values: np.ndarray, ordinary: float, least: float, claims: Claims) -> None:
+    """Try the highest places in turn."""
+    valid = frame.levels[0].valid
+    unseen = valid & ~claims.taken
+    for _ in range(MAX_TRIES):
+        _, peak, _, (x, y) = cv2.minMaxLoc(values, unseen.view(np.uint8))
+        if not unseen[y, x] or peak - ordinary < least:
+            return
+        top = component_at((values >= (peak + ordinary) / 2) & valid, (x, y))
+        anomaly = _summit(frame, values, top, ordinary, least) if unseen[top].all() else None
+        unseen &= ~top
+        if anomaly and claims.is_new(anomaly):
+            claims.add(anomaly)
+
+
+def _summit(
+    frame: Frame, values: np.ndarray, top: np.ndarray, ordinary: float, least: float
+) -> Anomaly | None:
+    area_px = np.count_nonzero(top)
+    if area_px < MIN_AREA_PX:
+        return None
+    near, far = ring_limits(area_px, 2.0)
+    window = window_around(cv2.boundingRect(top.view(np.uint8)), int(far) + 1, top.shape)
+    values, top, valid = values[window], top[window], frame.levels[0].valid[window]
+    distance = distance_from(top)
+    ring = values[valid & (distance > near) & (distance <= far)]
+    body = top if _is_enclosed(top, valid) else _without_leads(top)
+    if ring.size == 0 or not _is_enclosed(body, valid):  # What leaves the picture may rise on out of sight.
+        return None
+    _, peak, _, place = cv2.minMaxLoc(values, body.view(np.uint8))
+    contrast = peak - max(quantile(ring, RING_SHARE), ordinary)
+    share = area_px / frame.values.size
+    if contrast < max(least, MIN_DROP * (peak - ordinary) * (share > SMALL_SHARE)):
+        return None
+    mask = component_at(body & (values >= peak - contrast / 2), place)
+    rank = importance(WEIGHT * contrast, share, sprawl(len(outline_of(top)), area_px))
+    return Anomaly(window, mask, contrast, rank, skirt_px=4)
+
+
+def _is_enclosed(mask: np.ndarray, valid: np.ndarray) -> bool:
+    outline = outline_of(mask)
+    return len(closed_part(outline, valid)) == len(outline)
+
+
+def _without_leads(top: np.ndarray) -> np.ndarray:
+    """The thickest part of a region, without the wires and bars that lead from it."""
+    depth = distance_from(~top)
+    _, deepest, _, place = cv2.minMaxLoc(depth)
+    core = component_at(depth > 0.65 * deepest, place)
+    return top & (distance_from(core) <= 0.9 * deepest)

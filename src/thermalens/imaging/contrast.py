@@ -1,0 +1,193 @@
+"""A region's contrast: its peak, robust to noise, against its own surround."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from thermalens.errors import UsageError
+from thermalens.imaging.surround import (
+    Surround,
+    continue_into_gaps,
+    distance_from,
+    edge_widths,
+    fit_surround,
+    outline_of,
+    quantile,
+    ring_limits,
+    window_around,
+)
+
+NOISE_SAMPLES = 20_000
+UNEVEN_SHARE = 0.08  # Of the contrast. A ring that departs further from its surface holds two things.
+RAYS = 72
+FIT_RADIUS_PX = 10  # A larger region's surround is fitted on a reduced copy.
+
+
+@dataclass(frozen=True)
+class RegionFigures:
+    """One region, in the unit of its picture. What cannot be measured is NaN."""
+
+    minimum: float
+    mean: float
+    maximum: float
+    surround: float  # What sound surface would read at the region's peak.
+    contrast: float  # The peak above the surround; negative for a cold region.
+    significance: float  # The size of the contrast over the spread of the surround.
+
+
+def usable_pixels(values: np.ndarray, roi: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Check a thermogram and its region of interest. Gives it as float32, and the mask of pixels to judge."""
+    values = np.ma.filled(values.astype(np.float32), np.nan) if np.ma.isMA(values) else np.asarray(values)
+    if values.ndim != 2 or values.size == 0 or values.dtype.kind not in "fiu":
+        raise UsageError(f"A thermogram is an (H, W) array of numbers, not {values.dtype} {values.shape}.")
+    values = np.ascontiguousarray(values, np.float32)
+    if roi is None:
+        return values, np.isfinite(values)
+    if np.shape(roi) != values.shape:
+        raise UsageError(f"The roi has shape {np.shape(roi)} but the thermogram has {values.shape}.")
+    return values, np.isfinite(values) & (np.asarray(roi) != 0)
+
+
+def noise_level(values: np.ndarray) -> float:
+    """The standard deviation of the noise from pixel to pixel, blind to slopes, stripes and edges."""
+    step = max(values.size // NOISE_SAMPLES, 1)
+    with np.errstate(invalid="ignore"):
+        twist = np.abs(np.diff(values[1::step].astype(np.float32) - values[:-1:step], axis=1))
+    twist = twist[np.isfinite(twist)]
+    if twist.size == 0:
+        return 0.0
+    # A clipped mean, since the median of coarsely quantised values is often zero.
+    return float(np.minimum(twist, quantile(twist, 0.8)).mean() / 0.703 / 2)
+
+
+def robust_peak(rise: np.ndarray, region: np.ndarray, noise: float) -> tuple[float, tuple[int, int]]:
+    """The height and the (x, y) of the peak of `rise` within a bool mask.
+
+    The highest pixel of a wide plateau overstates it by three or four times the noise, and smoothing
+    flattens a small spot. So smooth step by step, and keep the peak that is surest after allowing for
+    the noise that is left.
+    """
+    mask, count = region.view(np.uint8), np.count_nonzero(region)
+    surest, peak = -np.inf, (0.0, (0, 0))
+    for side in (1, 3, 5, 9, 17):
+        if side > 1 and (3 * side**2 > count or noise / side < 0.003 * surest):
+            break
+        _, height, _, place = cv2.minMaxLoc(cv2.blur(rise, (side, side)), mask)
+        luck = noise / side * np.sqrt(2 * np.log(count / side**2))
+        if height - 1.5 * luck > surest:
+            surest, peak = height - 1.5 * luck, (height - luck / 2, place)
+    return peak
+
+
+def measure_regions(
+    values: np.ndarray, labels: np.ndarray, roi: np.ndarray | None = None
+) -> list[RegionFigures]:
+    """The figures of regions 1 to N of any (H, W) label picture, in order.
+
+    A region's surround is a ring of pixels inside `roi`, clear of its skirt and of other regions.
+    """
+    values, valid = usable_pixels(values, roi)
+    if np.shape(labels) != values.shape:
+        raise UsageError(f"The labels have shape {np.shape(labels)} but the thermogram has {values.shape}.")
+    noise = noise_level(np.where(valid, values, np.nan))
+    filled = continue_into_gaps(values, valid)
+    return [
+        measure_region(filled, valid, (labels == label) & valid, labels, noise)
+        for label in range(1, int(labels.max()) + 1)
+    ]
+
+
+def measure_region(
+    filled: np.ndarray, valid: np.ndarray, region: np.ndarray, labels: np.ndarray, noise: float
+) -> RegionFigures:
+    """The figures of one bool region of a picture whose gaps have been filled."""
+    area = np.count_nonzero(region)
+    if area == 0:
+        return RegionFigures(*[np.nan] * 6)
+    radius = np.sqrt(area / np.pi)
+    window = window_around(cv2.boundingRect(region.view(np.uint8)), int(3 * radius) + 10, region.shape)
+    values, region, labels = filled[window], region[window], labels[window]
+    inside = values[region]
+    plain = float(inside.min()), float(inside.mean(dtype=np.float64)), float(inside.max())
+    sound = valid[window] & ~region & np.isin(labels, [0, _host(region, labels)])
+    surround = _sound_surface(values, region, sound, max(int(radius / FIT_RADIUS_PX), 1))
+    if surround is None:
+        return RegionFigures(*plain, np.nan, np.nan, np.nan)
+    surface, clutter = surround.surface, surround.clutter
+    sign, peak, (x, y) = _peak(values, surface, region, noise)
+    if surround.upper_clutter > UNEVEN_SHARE * peak:
+        carrier = _carrier(sign * (values - surface), region, sound, (x, y), peak)
+        if carrier is not None:
+            surface = np.full_like(surface, values[carrier].mean())
+            clutter = float(values[carrier].std())
+            sign, peak, (x, y) = _peak(values, surface, region, noise)
+    spread = max(clutter, noise / radius, 1e-3 * abs(peak), 1e-12)
+    return RegionFigures(*plain, float(surface[y, x]), float(sign * peak), float(abs(peak) / spread))
+
+
+def _peak(
+    values: np.ndarray, surface: np.ndarray, region: np.ndarray, noise: float
+) -> tuple[int, float, tuple[int, int]]:
+    """A region's sign, and the height and place of its peak."""
+    rise = values - surface
+    sign = 1 if rise[region].mean() >= 0 else -1
+    return sign, *robust_peak(sign * rise, region, noise)
+
+
+def _carrier(
+    rise: np.ndarray, region: np.ndarray, sound: np.ndarray, place: tuple[int, int], peak: float
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """Rows and columns of the pipe, beam or conductor that a region sits on, if its ring is mostly backdrop.
+
+    Rays leave the peak in all directions. The carrier is the pair of opposite rays that stay the highest
+    beyond the region, or else a single ray that stays high all the way from the outline.
+    """
+    angles = np.linspace(0, 2 * np.pi, RAYS, endpoint=False)[:, None]
+    reach = np.linspace(0, max(region.shape), 96)
+    xs, ys = np.rint(place[0] + np.cos(angles) * reach), np.rint(place[1] + np.sin(angles) * reach)
+    rows, columns = ys.clip(0, rise.shape[0] - 1).astype(int), xs.clip(0, rise.shape[1] - 1).astype(int)
+    near = 0.8 * np.sqrt(np.count_nonzero(region) / np.pi) + 2
+    distance = np.where((rows == ys) & (columns == xs), distance_from(region)[rows, columns], np.inf)
+    beyond = sound[rows, columns] & (distance > near) & (distance <= 1.6 * near + 3)
+    along = rise[rows, columns]
+    lowest = np.where(beyond.any(axis=1), np.where(beyond, along, np.inf).min(axis=1), -np.inf)
+    pairs = np.minimum(lowest[: RAYS // 2], lowest[RAYS // 2 :])
+    unbroken = np.minimum(lowest, np.where((distance > 0) & (distance <= near), along, np.inf).min(axis=1))
+    single = np.where(unbroken < 0.85 * peak, unbroken, -np.inf)
+    if pairs.max() > UNEVEN_SHARE * peak:
+        rays = [pairs.argmax(), pairs.argmax() + RAYS // 2]
+    elif single.max() > 0.3 * peak:
+        rays = [single.argmax()]
+    else:
+        return None
+    return rows[rays][beyond[rays]], columns[rays][beyond[rays]]
+
+
+def _host(region: np.ndarray, labels: np.ndarray) -> int:
+    """The label of the larger region that this one lies within, or 0."""
+    border = labels[(cv2.dilate(region.view(np.uint8), None) > 0) & ~region]
+    host = int(quantile(border, 0.5)) if border.size else 0
+    return host if np.count_nonzero(labels == host) > np.count_nonzero(region) else 0
+
+
+def _sound_surface(values: np.ndarray, region: np.ndarray, sound: np.ndarray, step: int) -> Surround | None:
+    """The surround, fitted on a copy that is `step` times smaller."""
+    size = max(values.shape[1] // step, 1), max(values.shape[0] // step, 1)
+    small = cv2.blur(cv2.resize(values, size, interpolation=cv2.INTER_AREA), (3, 3))
+    cover = cv2.resize(region.astype(np.float32), size, interpolation=cv2.INTER_AREA)
+    region = cover >= cover.max() / 2
+    sound = cv2.resize(sound.astype(np.float32), size, interpolation=cv2.INTER_AREA) > 0.99
+    distance, area, edge_px = distance_from(region), np.count_nonzero(region), 3.0
+    surround = None
+    for curved in (False, True):  # The first fit shows how soft the edge is, and so where the ring belongs.
+        near, far = ring_limits(area, edge_px)
+        ring = sound & (distance > near) & (distance <= far)
+        surround = fit_surround(small, ring, curved=curved) or surround
+        if surround is None:
+            return None
+        rise = small - surround.surface
+        widths = edge_widths(rise, outline_of(region), float(np.abs(rise[region]).max()) + 1e-12)
+        edge_px = min(quantile(widths, 0.5), 1.6 * np.sqrt(area / np.pi) + 1)
+    assert surround is not None
+    return Surround(cv2.resize(surround.surface, values.shape[::-1]), surround.residuals)
