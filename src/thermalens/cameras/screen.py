@@ -9,26 +9,24 @@ import numpy as np
 from thermalens.cameras.options import ReadOptions
 from thermalens.capture import Thermogram
 from thermalens.errors import choose
-from thermalens.imaging.overlay import find_overlay, find_still_overlay, grow, usual_places
+from thermalens.imaging.overlay import find_overlay, find_still_overlay, usual_places
 from thermalens.imaging.overlay_bar import Bar, find_bar
+from thermalens.imaging.overlay_markers import has_marker
 from thermalens.imaging.palette_levels import Inverse, embossed_share, invert_palette, read_levels
 from thermalens.imaging.palette_matching import (
     GREYS,
     Match,
     is_grey,
-    match_colours,
+    match_bar,
     match_palette,
+    runs_backwards,
     sample_colours,
-    spaced_as_on_bar,
-    vivid,
 )
 from thermalens.imaging.palettes import LEVELS, PALETTES
 
-OWN_BAR = "colour-bar"  # The name of a palette that was taken from the picture itself.
 _MAX_BAR_SEARCH_PX = 1920 * 1440  # No screen is larger, and photos must be told apart quickly.
-_EMBOSSED_SHARE = 0.015  # Measured: 0.026 and more with MSX, 0.013 at most without.
-_EMBOSSED_SHARE_HC = 0.045  # Rainbow HC's own bands look like embossing, up to 0.031.
-_MARKER_SHARE = 0.001  # Of the picture: the least that a moving marker covers.
+_EMBOSSED_SHARE = 0.018  # Measured: 0.021 and more with MSX, 0.014 at most without.
+_EMBOSSED_SHARE_HC = 0.045  # Rainbow HC's own bands look like embossing, up to 0.028.
 _END_LEVELS = 1.5  # Compression moves a clipped pixel about this far from the end of the scale.
 
 
@@ -87,13 +85,14 @@ def study_screen(frames: Sequence[np.ndarray], options: ReadOptions) -> Screen |
     if match is None:
         return None
     bar = _steady_bar(frames)
-    share = np.median([embossed_share(frame, usual_places(frame.shape)) for frame in frames[::2]])
+    share = np.median([embossed_share(frame, usual_places(frame)) for frame in frames[::3]])
     embossed = bool(share > (_EMBOSSED_SHARE_HC if match.name == "rainbow-hc" else _EMBOSSED_SHARE))
     overlays = [find_overlay(frame, bar, match.colours, embossed=embossed) for frame in frames]
     overlay = overlays[0] if len(frames) == 1 else find_still_overlay(frames, overlays)
-    markers_move = np.median([(own & ~grow(overlay, 6)).mean() for own in overlays]) > _MARKER_SHARE
-    colours = spaced_as_on_bar(match.colours, bar.colours) if bar else match.colours
-    return Screen(match, _inverse(colours.tobytes(), embossed), bar, overlay, bool(markers_move))
+    markers_move = (
+        len(frames) > 1 and overlay.any() and not embossed and _markers_move(frames, match, overlay)
+    )
+    return Screen(match, _inverse(match.colours.tobytes(), embossed), bar, overlay, bool(markers_move))
 
 
 def _choose_palette(frames: Sequence[np.ndarray], options: ReadOptions) -> Match | None:
@@ -113,17 +112,18 @@ def _choose_palette(frames: Sequence[np.ndarray], options: ReadOptions) -> Match
 
 def _recognise(samples: np.ndarray, frames: Sequence[np.ndarray]) -> Match | None:
     bar = _steady_bar(frames)
-    if is_grey(samples, tolerance=4.0 if bar else 1.0):
-        name = "black-hot" if bar and bar.colours[0, 1] > bar.colours[-1, 1] else "white-hot"
+    if is_grey(samples, tint=4.0 if bar else 0.5):  # With a bar it is a screen, perhaps one of 16-bit colour.
+        name = "black-hot" if bar and runs_backwards(PALETTES["white-hot"], bar.colours) else "white-hot"
         return Match(name, PALETTES[name], 0.0, convincing=True)
+    if bar and (shown := match_bar(samples, bar.colours)):
+        return shown
     known = match_palette(samples)
-    if bar:
-        own = match_colours(samples, OWN_BAR, bar.colours)
-        if own.distance < 8 and (not known.convincing or own.distance < known.distance - 3):
-            return Match(OWN_BAR, bar.colours, own.distance, convincing=True)
-        if not known.convincing and (inset := match_palette(vivid(samples))).convincing:
-            return inset  # A picture-in-picture on a grey photo.
     return known if known.convincing else None
+
+
+def _markers_move(frames: Sequence[np.ndarray], palette: Match, overlay: np.ndarray) -> bool:
+    """A scene looks like a marker now and then; a camera that tracks a spot draws one in most frames."""
+    return bool(np.mean([has_marker(frame, palette.colours, overlay) for frame in frames]) > 0.6)
 
 
 def _steady_bar(frames: Sequence[np.ndarray]) -> Bar | None:

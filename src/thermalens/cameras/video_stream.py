@@ -33,6 +33,7 @@ class Recording:
 
     path: Path
     version: tuple[int, int]  # Size and time of change, so that no cache outlives the file's contents.
+    size: tuple[int, int]  # (width, height) as stored. A stream that changes size is scaled to it.
     frames: int
     keys: tuple[KeyFrame, ...]
     fps: float
@@ -49,6 +50,7 @@ def open_recording(path: Path) -> Recording:
 
 def decode_frames(recording: Recording, numbers: Sequence[int]) -> Iterator[tuple[int, np.ndarray]]:
     """Each of the rising frame `numbers` with its upright uint8 RGB picture."""
+    width, height = recording.size
     starts = [key.frame for key in recording.keys]
     with _opened(recording.path) as container:
         frames: Iterator[av.VideoFrame] = iter(())
@@ -62,8 +64,7 @@ def decode_frames(recording: Recording, numbers: Sequence[int]) -> Iterator[tupl
             if frame is None:
                 raise FileError(recording.path, f"is damaged: frame {number} cannot be decoded")
             position = number + 1
-            stream = container.streams.video[0]
-            rgb = frame.to_ndarray(format="rgb24", width=stream.width, height=stream.height)
+            rgb = frame.to_ndarray(format="rgb24", width=width, height=height)
             yield number, np.ascontiguousarray(np.rot90(rgb, round(frame.rotation / 90)))
 
 
@@ -110,6 +111,7 @@ def _index(path: Path, version: tuple[int, int]) -> Recording:
         return Recording(
             path,
             version,
+            (stream.width, stream.height),
             len(shown),
             tuple(KeyFrame(bisect_left(shown, stamp), dts) for stamp, dts in keys if stamp <= shown[-1]),
             float(stream.average_rate or stream.guessed_rate or 30),

@@ -8,6 +8,7 @@ import numpy as np
 from thermalens.imaging.palettes import LEVELS
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom; the last two are exclusive.
+Window = tuple[slice, slice]
 
 _MARGIN = 0.2  # Bars stand within this share of the picture from an edge.
 _MIN_LENGTH = 0.25  # Of the side that they run along.
@@ -21,6 +22,12 @@ _SAME = 7  # Columns of one bar differ by less, compression included.
 class Bar:
     box: Box
     colours: np.ndarray  # uint8 (256, 3) RGB from the cold end, which is the bottom or the left.
+
+
+def window_of(box: Box, *, margin: int = 0) -> Window:
+    """The index of a box's pixels, which may reach beyond the picture."""
+    left, top, right, bottom = box
+    return np.s_[max(top - margin, 0) : bottom + margin, max(left - margin, 0) : right + margin]
 
 
 def find_bar(rgb: np.ndarray) -> Bar | None:

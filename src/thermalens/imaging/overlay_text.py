@@ -1,28 +1,51 @@
 """Finding the words and numbers on a screen picture, and the panels behind them."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
-from thermalens.imaging.overlay_bar import Box
+from thermalens.imaging.overlay_bar import Box, Window, window_of
 from thermalens.imaging.palette_levels import screen_scale
 
 _STROKE_PX = 7  # Letters, even a logo's, are drawn with thinner strokes.
-_INK_CONTRAST = 70
+_INK_CONTRAST = 50
+_PURE_INK = 190
 _MIN_HEIGHT_PX, _MAX_HEIGHT_PX = 5, 30
+_SHARPNESS = 0.55  # The share of its contrast that a drawn edge makes within a pixel either way.
 _PANEL_STEP = 5  # The least fall in brightness at the edge of a see-through panel.
 
 
-def find_words(rgb: np.ndarray, *, dark: bool = True) -> list[Box]:
-    """Rows of white letters, and of black ones if `dark`.
+class Word(NamedTuple):
+    box: Box
+    marks: int  # Letters that touch are one mark.
+    crisp: int  # How many are letters that are sharp in brightness too, as a hot spot's white core never is.
+    pure: bool  # Truly white or black, unlike the rings that a rainbow draws round a spot.
+
+    @property
+    def certain(self) -> bool:
+        return self.crisp >= max(2, self.marks / 2)
+
+
+def inks(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How white and how black each pixel is. A palette's vivid colours are neither."""
+    red, green, blue = cv2.split(rgb)
+    return cv2.min(cv2.min(red, green), blue), 255 - cv2.max(cv2.max(red, green), blue)
+
+
+def find_words(rgb: np.ndarray, *, embossed: bool = False) -> list[Word]:
+    """Rows of white or black letters. Among `embossed` edges only pure white ones count.
 
     A row of hot bolts or cold cells is no word: letters are thin, bent, sharp and of one height.
     """
-    red, green, blue = cv2.split(rgb)
-    whiteness, blackness = cv2.min(cv2.min(red, green), blue), 255 - cv2.max(cv2.max(red, green), blue)
-    return _words_in(whiteness, least=130) + (_words_in(blackness, least=195) if dark else [])
+    whiteness, blackness = inks(rgb)
+    brightness = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    if embossed:
+        return _words_in(whiteness, brightness, least=205)
+    return _words_in(whiteness, brightness, least=90) + _words_in(blackness, brightness, least=195)
 
 
-def _words_in(inkiness: np.ndarray, *, least: int) -> list[Box]:
+def _words_in(inkiness: np.ndarray, brightness: np.ndarray, *, least: int) -> list[Word]:
     scale = screen_scale(inkiness)
     stroke = np.ones((round(_STROKE_PX * scale) | 1,) * 2, np.uint8)
     contrast = cv2.morphologyEx(inkiness, cv2.MORPH_TOPHAT, stroke)
@@ -34,12 +57,14 @@ def _words_in(inkiness: np.ndarray, *, least: int) -> list[Box]:
     marks = np.flatnonzero((sized & (widths <= 6 * heights))[1:]) + 1
     words = []
     for row in _rows(stats[marks]):
-        left, top, width, height, _ = stats[marks[row]].T
-        letters = sum(_letters_in(labels, contrast, mark, stats[mark]) for mark in marks[row])
-        if letters >= 2 and letters >= len(row) / 2:
-            words.append(
-                (int(left.min()), int(top.min()), int((left + width).max()), int((top + height).max()))
-            )
+        shapes = [shape for mark in marks[row] if (shape := _letter_shape(labels, mark, stats[mark]))]
+        letters = [shape for shape in shapes if _is_sharp(inkiness, *shape)]
+        # Compression blurs white letters on yellow, so a row of several counts without being sharp.
+        if len(letters) >= len(row) / 3 or len(shapes) >= max(2, len(row) / 2):
+            left, top, width, height, _ = stats[marks[row]].T
+            box = int(left.min()), int(top.min()), int((left + width).max()), int((top + height).max())
+            crisp = sum(_is_sharp(brightness, *letter) for letter in letters)
+            words.append(Word(box, len(row), crisp, int(inkiness[window_of(box)].max()) > _PURE_INK))
     return words
 
 
@@ -61,41 +86,55 @@ def _rows(stats: np.ndarray) -> list[list[int]]:
             )
             gaps = lefts - rights[last]
             candidates = list(np.flatnonzero(free & level & (gaps >= -1) & (gaps <= height)))
-        if row and rights[row[-1]] - lefts[first] >= 0.9 * heights[first]:
+        if row:
             rows.append(row)
     return rows
 
 
-def _letters_in(labels: np.ndarray, contrast: np.ndarray, mark: int, stats: np.ndarray) -> int:
-    """How many letters a mark counts for: none if it is a blob, a stick or blurred; two if they touch."""
+def _letter_shape(labels: np.ndarray, mark: int, stats: np.ndarray) -> tuple[Window, np.ndarray] | None:
+    """A mark's place and its mask there, unless it is a blob or a stick."""
     left, top, width, height, area = stats
-    window = np.s_[max(top - 2, 0) : top + height + 2, max(left - 2, 0) : left + width + 2]
+    window = window_of((left, top, left + width, top + height), margin=2)
     shape = (labels[window] == mark).view(np.uint8)
-    hull = cv2.fillConvexPoly(np.zeros_like(shape), cv2.convexHull(cv2.findNonZero(shape)), 1)
-    filled = hull.sum()
-    if width < 0.35 * height or area > 0.85 * filled or filled < 0.6 * width * height:
-        return 0
-    ink = contrast[window]
-    rise = cv2.morphologyEx(ink, cv2.MORPH_GRADIENT, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
+    hull = cv2.fillConvexPoly(np.zeros_like(shape), cv2.convexHull(cv2.findNonZero(shape)), 1).sum()
+    bent, boxy = area <= 0.87 * hull, hull >= 0.6 * width * height
+    return (window, shape) if bent and boxy and width >= 0.35 * height else None
+
+
+def _is_sharp(picture: np.ndarray, window: Window, shape: np.ndarray) -> bool:
+    patch = picture[window]
+    rise = cv2.morphologyEx(patch, cv2.MORPH_GRADIENT, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
+    swing = cv2.morphologyEx(patch, cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8))
     rim = shape > cv2.erode(shape, np.ones((3, 3), np.uint8))
-    strength = np.percentile(ink[shape > 0], 75)
-    if strength < _INK_CONTRAST or np.median(rise[rim]) < 0.62 * strength:
-        return 0
-    return 2 if width > 1.8 * height and filled > 0.8 * width * height else 1
+    return bool(rise[rim].sum() >= _SHARPNESS * swing[rim].sum())
 
 
-def label_around(word: Box, brightness: np.ndarray) -> Box:
-    """A word's box, grown over its sign and unit, and to the edges of any darker panel that it is on."""
+def label_around(word: Box, rgb: np.ndarray) -> Box:
+    """A word's box, grown over missed letters, sign and unit, and over any darker panel behind it."""
     left, top, right, bottom = word
-    rows, columns = brightness.shape
+    rows, columns = rgb.shape[:2]
     size = bottom - top
+    brightness = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    stroke = np.ones((1, round(_STROKE_PX * screen_scale(rgb)) | 1), np.uint8)
+    whiteness = inks(rgb[top:bottom])[0]
+    ink = cv2.morphologyEx(whiteness, cv2.MORPH_TOPHAT, stroke) > _INK_CONTRAST * 0.8
+    inked = (ink & (whiteness > 0.8 * np.percentile(whiteness[:, left:right], 90))).sum(axis=0) >= 3
+    left -= _to_last_ink(inked[:left][::-1], size)
+    right += _to_last_ink(inked[right:], size)
     band = brightness[top:bottom].astype(np.int16)
-    left -= _to_panel_edge(band[:, :left][:, ::-1], least=size, most=4 * size)
+    left -= _to_panel_edge(band[:, :left][:, ::-1], least=round(1.3 * size), most=4 * size)
     right += _to_panel_edge(band[:, right:], least=round(1.3 * size), most=4 * size)
     band = brightness[:, word[0] : word[2]].T.astype(np.int16)
     top -= _to_panel_edge(band[:, :top][:, ::-1], least=size // 3 + 2, most=2 * size)
     bottom += _to_panel_edge(band[:, bottom:], least=size // 3 + 2, most=2 * size)
     return max(left, 0), max(top, 0), min(right, columns), min(bottom, rows)
+
+
+def _to_last_ink(inked: np.ndarray, size: int) -> int:
+    """How far writing of this `size` goes on along columns that are `inked` or not."""
+    places = np.flatnonzero(np.concatenate([[True], inked[: 3 * size]]))
+    gaps = np.flatnonzero(np.diff(places) > size)
+    return int(places[gaps[0] if len(gaps) else -1])
 
 
 def _to_panel_edge(outwards: np.ndarray, *, least: int, most: int) -> int:

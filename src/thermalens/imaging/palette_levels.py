@@ -106,8 +106,11 @@ def embossed_share(rgb: np.ndarray, ignore: np.ndarray) -> float:
     Along a palette the two change together, even after compression.
     """
     ycc = to_ycc(rgb).astype(np.float32)
-    brightness, red, blue = cv2.split(cv2.GaussianBlur(ycc, (5, 5), 0.7) - cv2.GaussianBlur(ycc, (13, 13), 2))
-    colour = cv2.dilate(cv2.magnitude(red, blue), np.ones((5, 5), np.uint8))
+    coarse = cv2.GaussianBlur(ycc, (13, 13), 2)
+    brightness, red, blue = cv2.split(cv2.GaussianBlur(ycc, (5, 5), 0.7) - coarse)
+    slope = cv2.morphologyEx(coarse, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    colour = np.maximum(cv2.magnitude(red, blue), np.maximum(slope[..., 1], slope[..., 2]) / 2)
+    colour = cv2.dilate(colour, np.ones((5, 5), np.uint8))
     usable = (cv2.magnitude(ycc[..., 1] - 128, ycc[..., 2] - 128) > 30) & ~ignore  # Grey holds no evidence.
-    embossed = np.abs(brightness) > np.maximum(2 * colour, 8)
+    embossed = np.abs(brightness) > np.maximum(2 * colour, 6)
     return np.count_nonzero(embossed & usable) / max(np.count_nonzero(usable), usable.size / 10)

@@ -1,6 +1,6 @@
 """Which palette a picture was painted with, if any."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import cv2
@@ -11,8 +11,9 @@ from thermalens.imaging.palettes import LEVELS, PALETTES
 
 GREYS = ("white-hot", "black-hot")
 # Makers' versions of these differ a little. The other palettes come from software and are exact.
-_CAMERA_PALETTES = ("iron", "rainbow", "rainbow-hc", "iron-red", "hot-iron", "fusion")
-_EVEN_LEVELS = 14  # A bar that strays less from even spacing is even, but for the errors of reading it.
+_CAMERA_PALETTES = ("iron", "rainbow", "rainbow-hc", "iron-red", "hot-iron", "fusion", "ironbow")
+OWN_BAR = "colour-bar"  # The name of a palette that was taken from the picture itself.
+_BAR_FIT = 12  # A bar is thin, so its colours stray further than the picture's.
 _GRID = 24  # Colours are sampled on a grid of this many points a side.
 _VIVID = 20  # Chroma below this is found in any photo, and at the ends of most palettes.
 
@@ -45,30 +46,37 @@ def sample_colours(rgb: np.ndarray) -> np.ndarray:
     return fours[np.arange(len(fours)), fours[..., 3].argmin(axis=1), :3]
 
 
-def is_grey(samples: np.ndarray, *, tolerance: float = 1.0) -> bool:
-    """Whether there is no colour but for a few markers. A colour photo of a grey thing has a tint."""
+def is_grey(samples: np.ndarray, *, tint: float = 0.5) -> bool:
+    """Whether there is no more colour than `tint`, but for a few markers, or than rounding leaves.
+
+    A colour photo of a grey thing has more.
+    """
     lit = samples[
         (samples[:, 0] > 12) & (samples[:, 0] < 243)
-    ]  # Black and white have no tint in any picture.
-    return bool(np.percentile(_chroma(lit if len(lit) else samples), 90) <= tolerance)
+    ]  # Black and white are untinted in any picture.
+    lit = lit if len(lit) else samples
+    chroma, imbalance = np.percentile([_chroma(lit), np.abs(lit[:, 1] - lit[:, 2])], 90, axis=1)
+    return bool(chroma <= tint or (chroma < 2 and imbalance < 0.25))  # Rounding moves Cr and Cb alike.
 
 
 def match_palette(samples: np.ndarray, name: str | None = None) -> Match:
     """The colour palette that fits best, or the best fitting form of the one named."""
     names = [name] if name else [other for other in PALETTES if other not in GREYS]
+    if name is None and not _is_vivid(samples):
+        names = names[:1]  # None can convince, so one will do.
     forms = [(other, colours) for other in names for colours in _forms(other)]
     rough = [_distances(samples[::5], colours[::3])[1].clip(max=30).mean() for _, colours in forms]
-    matches = [match_colours(samples, *forms[index]) for index in np.argsort(rough, kind="stable")[:6]]
+    matches = [_match_colours(samples, *forms[index]) for index in np.argsort(rough, kind="stable")[:6]]
     return min(matches, key=lambda match: (not match.convincing, match.distance + _rarity(match)))
 
 
-def match_colours(samples: np.ndarray, name: str, colours: np.ndarray) -> Match:
+def _match_colours(samples: np.ndarray, name: str, colours: np.ndarray) -> Match:
     """How well the samples lie on one palette."""
     levels, distances = _distances(samples, colours)
     chroma = _chroma(samples)
     coloured = chroma > _VIVID
     distance = float(distances.clip(max=20).mean())
-    if coloured.mean() < 0.03:
+    if not _is_vivid(samples):
         return Match(name, colours, distance, convincing=False)
     miss = np.percentile(distances[coloured], 60)
     on_palette = levels[coloured & (distances <= 2 * miss + 1)]
@@ -83,26 +91,32 @@ def match_colours(samples: np.ndarray, name: str, colours: np.ndarray) -> Match:
     return Match(name, colours, distance, bool(convincing))
 
 
-def vivid(samples: np.ndarray) -> np.ndarray:
-    """The samples that have colour, or all if hardly any has."""
-    coloured = _chroma(samples) > _VIVID
-    return samples[coloured] if coloured.mean() > 0.1 else samples
+def _is_vivid(samples: np.ndarray) -> bool:
+    """Whether there is enough colour to tell a palette by."""
+    return bool((_chroma(samples) > _VIVID).mean() >= 0.03)
 
 
-def spaced_as_on_bar(colours: np.ndarray, bar_colours: np.ndarray) -> np.ndarray:
-    """A palette's own clean colours in the order and spacing of a colour bar.
+def match_bar(samples: np.ndarray, bar_colours: np.ndarray) -> Match | None:
+    """The palette that a colour bar shows, if the picture is painted with it.
 
-    A camera that equalises its histogram spaces them unevenly, and it is the bar that is linear in degrees.
+    A known palette is preferred to the bar's own colours, which compression has tinted.
     """
+    coloured = samples[_chroma(samples) > _VIVID]  # A picture-in-picture stands on a grey photo.
+    scene = coloured if len(coloured) > len(samples) / 10 else samples
+    own = _match_colours(scene, OWN_BAR, bar_colours)
+    shown = match_palette(to_ycc(bar_colours).astype(np.float32))
+    known = match_palette(scene, shown.name)
+    if shown.distance < _BAR_FIT and known.distance < min(own.distance + 4, 1.5 * _BAR_FIT):
+        colours = known.colours[::-1].copy() if runs_backwards(known.colours, bar_colours) else known.colours
+        return Match(known.name, colours, known.distance, convincing=True)
+    return replace(own, convincing=True) if own.distance < _BAR_FIT * 0.7 else None
+
+
+def runs_backwards(colours: np.ndarray, bar_colours: np.ndarray) -> bool:
+    """Whether a colour bar shows this palette upside down, as black-hot shows white-hot."""
     levels, distances = _distances(to_ycc(bar_colours).astype(np.float32), colours)
-    if np.median(distances) > 15 or np.ptp(levels) < 0.8 * LEVELS:
-        return colours
-    if np.median(levels[: LEVELS // 2]) > np.median(levels[LEVELS // 2 :]):
-        return spaced_as_on_bar(colours[::-1], bar_colours)
-    levels = np.sort(levels)
-    if np.abs(levels - np.linspace(levels[0], levels[-1], LEVELS)).max() < _EVEN_LEVELS:
-        return colours
-    return colours[np.interp(levels, levels[[0, -1]], [0, LEVELS - 1]).round().astype(int)]
+    cold, warm = np.median(levels.reshape(2, -1), axis=1)
+    return bool(np.median(distances) < 15 and cold - warm > LEVELS / 4)
 
 
 def _rarity(match: Match) -> float:

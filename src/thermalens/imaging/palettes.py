@@ -45,10 +45,14 @@ PALETTES: dict[str, np.ndarray] = {
     "rainbow-hc": _through(
         "0:000000 31:e700e7 62:000099 93:00e5e5 123:004f00 157:e5e700 190:790000 222:d82f2f 255:fcf8f7"
     ),
-    # DJI's files hold no table, so these are measured from its pictures. Hot Iron is extended beyond orange.
+    # Measured from pictures, since the files hold no table. DJI's Hot Iron is extended beyond orange.
     "iron-red": _through("0:00001e 21:240262 76:b306a0 113:f83f01 228:fffa02 255:ffffc0"),
     "hot-iron": _through("0:000000 64:218181 160:ffff00 255:ff0000"),
     "fusion": _through("0:000000 73:9c0cd9 100:ef265c 165:fa9725 210:ede046 255:ffffff"),
+    "ironbow": _through(  # The Iron of other makers.
+        "0:000000 10:010054 20:13007b 36:3f0094 53:75009e 71:b20294 85:c81283 101:d92d57 109:e3401e "
+        "120:ea5407 197:fccf02 209:fede18 224:feed51 241:fef7b1 255:ffffff"
+    ),
     "white-hot": _through("0:000000 255:ffffff"),
     "black-hot": _through("0:ffffff 255:000000"),
     **{name: _opencv(name) for name in _OPENCV_NAMES},

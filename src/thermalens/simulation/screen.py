@@ -50,7 +50,7 @@ def render_screen(values_c: np.ndarray, style: ScreenStyle, photo: np.ndarray | 
         rgb = _emboss(rgb, photo, style.msx)
     if style.overlay:
         spot_c = float(values_c[values_c.shape[0] // 2, values_c.shape[1] // 2])
-        _draw_overlay(rgb, style, gain, (low, high), spot_c)
+        _draw_overlay(rgb, style, (low, high), spot_c)
     return rgb
 
 
@@ -75,15 +75,13 @@ def _emboss(rgb: np.ndarray, photo: np.ndarray, strength: float) -> np.ndarray:
     return (rgb + edges.clip(-110, 110)[..., None]).clip(0, 255).astype(np.uint8)
 
 
-def _draw_overlay(
-    rgb: np.ndarray, style: ScreenStyle, gain: np.ndarray, span_c: tuple[float, float], spot_c: float
-) -> None:
+def _draw_overlay(rgb: np.ndarray, style: ScreenStyle, span_c: tuple[float, float], spot_c: float) -> None:
     height, width = rgb.shape[:2]
     unit = min(height, width) / 240
     size, edge, bar_width = max(round(style.text_px * unit), 6), round(7 * unit), max(round(9 * unit), 4)
     top, bottom = size + 2 * edge, height - size - 2 * edge
     left = edge if style.bar_left else width - edge - bar_width
-    ramp = np.interp(np.linspace(1, 0, bottom - top), np.linspace(0, 1, len(gain)), gain)
+    ramp = np.linspace(1, 0, bottom - top)
     cv2.rectangle(rgb, (left - 1, top - 1), (left + bar_width, bottom), _BLACK, 1)
     rgb[top:bottom, left : left + bar_width] = colourise(ramp[:, None], 0, 1, style.palette)
 
