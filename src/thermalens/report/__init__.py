@@ -1,1 +1,1 @@
-"""From a result folder to HTML, maps, CSV and GeoJSON."""
+"""From an inspection to what the client receives: the HTML report, maps, CSV, GeoJSON and video."""

@@ -1,0 +1,27 @@
+"""Writing everything that the client receives into the result folder."""
+
+from pathlib import Path
+
+from thermalens.files import naming_errors, write_atomically
+from thermalens.inspection.results import Inspection
+from thermalens.inspection.review import Review
+from thermalens.report.exports import findings_csv, findings_geojson
+from thermalens.report.page import render_page
+from thermalens.report.video import write_videos
+
+REPORT = "report.html"
+CSV = "findings.csv"
+GEOJSON = "findings.geojson"
+
+
+def write_outputs(inspection: Inspection, review: Review, folder: Path) -> None:
+    """Write the report and its companions for an inspection to which `review` has been applied."""
+    write_atomically(folder / REPORT, render_page(inspection, review, folder))
+    if (geojson := findings_geojson(inspection)) is not None:
+        write_atomically(folder / GEOJSON, geojson)
+    else:
+        with naming_errors(folder / GEOJSON, "removed"):
+            (folder / GEOJSON).unlink(missing_ok=True)
+    write_videos(inspection, folder)
+    # Last, because Windows refuses to replace a file that is open in a spreadsheet.
+    write_atomically(folder / CSV, findings_csv(inspection))

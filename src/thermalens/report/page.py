@@ -1,0 +1,135 @@
+"""report.html: one file that opens offline, can be mailed, and prints on A4."""
+
+import base64
+import mimetypes
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from thermalens.files import naming_errors
+from thermalens.imaging.palettes import PALETTES
+from thermalens.inspection.pictures import stored_path
+from thermalens.inspection.results import Finding, Inspection
+from thermalens.inspection.review import Review
+from thermalens.report import sections, settings, summary, wording
+from thermalens.report.gallery import Gallery
+
+MAX_BYTES = 9_800_000
+_HEADINGS_BYTES = 5_000  # Of the sections that hold the cards.
+_WORST = 5
+
+
+def render_page(inspection: Inspection, review: Review, folder: Path) -> str:
+    """The report. Every finding has a row of figures, and as many as fit in `MAX_BYTES` have a card too."""
+    gallery, captures = Gallery(folder), inspection.captures_by_id()
+    degrees = inspection.recipe.report.degrees
+    entries = {
+        finding.id: sections.Entry.of(finding, captures[finding.sightings[0].capture], degrees)
+        for finding in inspection.reported
+    }
+    context = _summary(inspection) | _conditions(inspection)
+    context |= {
+        "inspection": inspection,
+        "cover": inspection.recipe.report,
+        "logo": _logo(inspection, folder),
+        "entries": entries,
+        "maps": sections.maps(inspection, gallery),
+        "measured": sections.measured(inspection, review, gallery),
+        "frames": sections.frames(inspection, gallery),
+        "temperature": partial(wording.temperature, degrees=degrees),
+    }
+    pictures = gallery.cards(inspection.reported, captures, inspection.recipe.fusion)
+    gallery.prune()
+
+    page, card = (_templates().get_template(name) for name in ("report.html", "card.html"))
+    room = MAX_BYTES - _HEADINGS_BYTES - len(page.render(context, cards={}).encode())
+    cards = {}
+    for finding in inspection.reported[: len(pictures)]:
+        html = card.render(context, entry=entries[finding.id], pictures=pictures.pop(finding.id))
+        room -= len(html.encode()) + len(f'<a href="#{finding.id}"></a>')
+        if room < 0:
+            break
+        cards[finding.id] = Markup(html)
+    return page.render(context, cards=cards)
+
+
+def _summary(inspection: Inspection) -> dict[str, Any]:
+    findings, recipe = inspection.reported, inspection.recipe
+    listings = summary.listings(findings)
+    headline = listings.get("headline", [])
+    areas = [finding for finding in headline if finding.kind != "crack"]
+    # In a picture of a switchboard, say, the share of its pixels means nothing.
+    one_surface = recipe.headline == "subsurface" or recipe.surface != "all" or "water" in recipe.detectors
+    return {
+        "findings": findings,
+        "listings": listings,
+        "headline": headline,
+        "noun": summary.headline_noun(inspection),
+        "priorities": Counter(finding.priority for finding in headline),
+        "unreviewed": sum(finding.status == "unreviewed" for finding in findings),
+        "total_area": summary.total_area(headline, inspection.captures_by_id()),
+        "affected": summary.affected_share(inspection, areas) if one_surface and areas else None,
+        "worst": headline[:_WORST],
+        "period": summary.period(inspection.captures),
+    }
+
+
+def _conditions(inspection: Inspection) -> dict[str, Any]:
+    captures = inspection.captures
+    files = defaultdict(list)
+    for capture in captures:
+        files[capture.root, capture.source].append(capture)
+    return {
+        "limits": summary.detection_limits(inspection),
+        "left_out": summary.left_out_share(captures),
+        "relative": sum(capture.unit == "relative" for capture in captures),
+        "unscaled": sum(capture.scale is None for capture in captures),
+        "bases": summary.scale_bases(captures),
+        "skipped": summary.remarks((skipped.reason, skipped.source) for skipped in inspection.skipped),
+        "warnings": summary.remarks((text, c.source) for c in captures for text in c.warnings),
+        "equipment": settings.equipment(inspection),
+        "method": settings.method(inspection.recipe),
+        "thresholds": settings.thresholds(inspection.recipe),
+        "files": [(source, len(group)) for (_, source), group in files.items()],
+    }
+
+
+def _logo(inspection: Inspection, folder: Path) -> str | None:
+    if inspection.stored_logo is None:
+        return None
+    path = stored_path(folder, inspection.stored_logo)
+    with naming_errors(path, "read"):
+        return f"data:{mimetypes.guess_type(path)[0]};base64,{base64.b64encode(path.read_bytes()).decode()}"
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("thermalens.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    stops = PALETTES["iron"][np.linspace(0, 255, 18).astype(int)]
+    palette = ",".join(f"#{bytes(stop).hex()}" for stop in stops)
+    templates.globals |= {"wording": wording, "palette": palette, "columns_of": _columns_of}
+    templates.filters["css_string"] = _css_string
+    return templates
+
+
+def _columns_of(findings: Sequence[Finding], entries: dict[str, sections.Entry]) -> list[str]:
+    """The figures that any of the findings has, so that a table has no empty column."""
+    known = {label for finding in findings for label in entries[finding.id].figures}
+    order = ("Contrast", "Minimum", "Mean", "Maximum", "Area", "Length", "Width", "Gap")
+    return [label for label in order if label in known]
+
+
+def _css_string(text: str) -> Markup:
+    return Markup('"{}"').format("".join(c if c.isalnum() else f"\\{ord(c):06x}" for c in text))

@@ -1,0 +1,148 @@
+"""The parts of the report that pair pictures with figures, ready for its templates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from thermalens.imaging.geometry import corners, resizing, transform
+from thermalens.inspection.pictures import load_thermogram
+from thermalens.inspection.results import CaptureResult, Finding, Inspection, Plane
+from thermalens.inspection.review import Measurement, Review
+from thermalens.report import summary, wording
+from thermalens.report.drawing import Picture, svg_line
+from thermalens.report.gallery import Gallery
+from thermalens.report.maps import (
+    Marker,
+    Sheet,
+    camera_track,
+    captures_on,
+    lay_out,
+    mapped_planes,
+    markers,
+    scale_bar,
+    track_path,
+)
+from thermalens.report.measurements import Reading, read_off
+
+MAX_MAPS = 8
+MAX_FRAMES = 24
+PROFILE_SIZE = 300, 60
+_MAX_SHEETS = 6
+_MAX_MARKERS = 1000  # On one map.
+_FIRST_MAP_PX, _LATER_MAP_PX, _MEASURED_PX, _FRAME_PX = 1400, 900, 480, 240
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A finding with the capture that shows it best, and its figures in words."""
+
+    finding: Finding
+    capture: CaptureResult
+    figures: dict[str, str]
+
+    @classmethod
+    def of(cls, finding: Finding, capture: CaptureResult, degrees: wording.Degrees) -> "Entry":
+        return cls(finding, capture, wording.figures(finding, capture, degrees))
+
+
+@dataclass(frozen=True)
+class DrawnSheet:
+    sheet: Sheet
+    picture: Picture
+    markers: list[Marker]
+    track: str
+    bar: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class Map:
+    plane: Plane
+    sheets: list[DrawnSheet]
+    captures: list[CaptureResult]
+    headline: list[Finding]
+    total_area: str | None
+    share: float | None
+
+
+@dataclass(frozen=True)
+class DrawnMeasurement:
+    measurement: Measurement
+    reading: Reading
+    path: str
+    anchor: tuple[float, float]
+    profile: str
+
+
+@dataclass(frozen=True)
+class MeasuredCapture:
+    capture: CaptureResult
+    picture: Picture
+    measurements: list[DrawnMeasurement]
+
+
+def maps(inspection: Inspection, gallery: Gallery) -> list[Map]:
+    drawn = []
+    for rank, plane in enumerate(mapped_planes(inspection)[:MAX_MAPS]):
+        captures = captures_on(plane, inspection)
+        findings = [finding for finding in inspection.reported if finding.plane == plane.id]
+        headline = [finding for finding in findings if finding.listing == "headline"]
+        track = camera_track(plane, captures)
+        sheets = [
+            DrawnSheet(
+                sheet,
+                gallery.mosaic(captures, sheet),
+                markers(sheet, findings[:_MAX_MARKERS]),
+                track_path(sheet, track),
+                scale_bar(sheet) if plane.unit == "m" else None,
+            )
+            for sheet in lay_out(
+                plane, captures, _LATER_MAP_PX if rank else _FIRST_MAP_PX, max_sheets=_MAX_SHEETS
+            )
+        ]
+        total = summary.total_area(headline, inspection.captures_by_id())
+        drawn.append(Map(plane, sheets, captures, headline, total, summary.plane_share([plane], headline)))
+    return drawn
+
+
+def frames(inspection: Inspection, gallery: Gallery) -> list[tuple[CaptureResult, Picture]]:
+    """An even sample of the captures that no map shows, so that the reader sees what was looked at."""
+    mapped = {plane.id for plane in mapped_planes(inspection)[:MAX_MAPS]}
+    others = [capture for capture in inspection.captures if capture.plane not in mapped]
+    chosen = [
+        others[index] for index in np.linspace(0, len(others) - 1, min(len(others), MAX_FRAMES), dtype=int)
+    ]
+    seen = summary.sightings_by_capture(inspection.reported)
+    return [(c, gallery.frame(c, [sighting for _, sighting in seen[c.id]], _FRAME_PX)) for c in chosen]
+
+
+def measured(inspection: Inspection, review: Review, gallery: Gallery) -> list[MeasuredCapture]:
+    """The measurements that the inspector kept, read afresh from this run's thermograms."""
+    degrees, sheets = inspection.recipe.report.degrees, []
+    for capture in inspection.captures:
+        kept = [measurement for measurement in review.measurements if measurement.capture == capture.id]
+        if not kept or (values := load_thermogram(gallery.folder, capture)) is None:
+            continue
+        picture = gallery.frame(capture, [], _MEASURED_PX)
+        to_view = resizing(capture.size, picture.size)
+        drawn = [_drawn(m, read_off(m, capture, values, degrees), to_view) for m in kept]
+        sheets.append(MeasuredCapture(capture, picture, drawn))
+    return sheets
+
+
+def _drawn(measurement: Measurement, reading: Reading, to_view: np.ndarray) -> DrawnMeasurement:
+    points = transform(to_view, np.array(measurement.points))
+    if measurement.tool == "box":
+        low, high = points.min(axis=0), points.max(axis=0)
+        points = low + (high - low) * (corners((1, 1)) + 0.5)
+    path = svg_line(points) + {"spot": "m-9 0h18m-9-9v18", "box": "z", "line": ""}[measurement.tool]
+    x, y = points[0].round().tolist()
+    return DrawnMeasurement(measurement, reading, path, (x, y), _profile_path(reading.profile))
+
+
+def _profile_path(profile: Sequence[float | None]) -> str:
+    known = np.array([(step, -value) for step, value in enumerate(profile) if value is not None])
+    if len(known) < 2:
+        return ""
+    spans = np.ptp(known, axis=0)
+    return svg_line((known - known.min(axis=0)) / np.where(spans, spans, 1) * PROFILE_SIZE)

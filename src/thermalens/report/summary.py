@@ -1,0 +1,143 @@
+"""What the report says of the survey as a whole."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+import shapely
+
+from thermalens.imaging.outlines import to_polygon
+from thermalens.inspection.results import CaptureResult, Finding, Inspection, Listing, Plane, Sighting
+from thermalens.report import wording
+from thermalens.report.views import between
+
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Something that is said of several files, said once."""
+
+    text: str
+    sources: list[str]
+
+
+def listings(findings: Sequence[Finding]) -> dict[Listing, list[Finding]]:
+    groups = {listing: [f for f in findings if f.listing == listing] for listing in get_args(Listing)}
+    return {listing: group for listing, group in groups.items() if group}
+
+
+def sightings_by_capture(findings: Iterable[Finding]) -> defaultdict[str, list[tuple[Finding, Sighting]]]:
+    seen = defaultdict(list)
+    for finding in findings:
+        for sighting in finding.sightings:
+            seen[sighting.capture].append((finding, sighting))
+    return seen
+
+
+def headline_noun(inspection: Inspection) -> str:
+    kinds = {finding.kind for finding in inspection.reported if finding.listing == "headline"}
+    if kinds in ({"water"}, {"crack"}):
+        return wording.kind_name(kinds.pop()).lower()
+    return "subsurface indication" if inspection.recipe.headline == "subsurface" else "indication"
+
+
+def total_area(findings: Sequence[Finding], captures: dict[str, CaptureResult]) -> str | None:
+    """The area of all the findings but cracks, unless some have no size in metres."""
+    areas = [finding for finding in findings if finding.kind != "crack"]
+    if not areas or any(finding.area_m2 is None for finding in areas):
+        return None
+    scales = [captures[finding.sightings[0].capture].scale for finding in areas]
+    assumed = any(scale and scale.assumed for scale in scales)
+    prefix = "≥\xa0" if any(finding.cut for finding in areas) else "≈\xa0" if assumed else ""
+    return prefix + wording.area(sum(finding.area_m2 or 0 for finding in areas))
+
+
+def plane_share(planes: Sequence[Plane], findings: Sequence[Finding]) -> float | None:
+    """The share of the planes' inspected area that `findings` cover. The planes have one unit."""
+    inspected = sum(plane.inspected_area for plane in planes)
+    shapes = defaultdict(list)
+    for finding in findings:
+        if finding.plane_outline:
+            shapes[finding.plane].append(to_polygon(finding.plane_outline))
+    affected = sum(shapely.union_all(shapes[plane.id]).area for plane in planes)
+    return min(affected / inspected, 1) if inspected else None
+
+
+def affected_share(inspection: Inspection, findings: Sequence[Finding]) -> tuple[float, str] | None:
+    """The share that `findings` cover, and of what: the surface if all of it is mapped, else the pixels."""
+    planes = inspection.planes
+    comparable = len(planes) == 1 or all(plane.unit == "m" for plane in planes)
+    if comparable and all(capture.plane for capture in inspection.captures):
+        share = plane_share(planes, findings)
+        return None if share is None else (share, "inspected area")
+    captures = inspection.captures_by_id()
+    affected_px = 0.0
+    for sighting in (sighting for finding in findings for sighting in finding.sightings):
+        capture = captures[sighting.capture]
+        if (to_main := between(capture, sighting.image, capture.main_image)) is not None:
+            affected_px += to_polygon(sighting.outline, to_main).area
+    inspected_px = sum(map(_inspected_px, inspection.captures))
+    return (min(affected_px / inspected_px, 1), "inspected pixels") if inspected_px else None
+
+
+def left_out_share(captures: Sequence[CaptureResult]) -> float:
+    """How much of the average picture was not searched."""
+    shares = [1 - _inspected_px(capture) / (capture.size[0] * capture.size[1]) for capture in captures]
+    return max(sum(shares) / len(shares), 0) if shares else 0
+
+
+def detection_limits(inspection: Inspection) -> dict[str, str]:
+    """The least contrast and size that could have been seen, from the best capture to the worst."""
+    degrees, limits = inspection.recipe.report.degrees, [capture.limits for capture in inspection.captures]
+    contrast = spread(
+        (lim.contrast_k for lim in limits), lambda k: wording.difference(k, degrees, signed=False)
+    )
+    metres = spread((lim.size_m for lim in limits), lambda m: wording.length(m, up=True))
+    pixels = spread((lim.size_px for lim in limits if lim.size_m is None), wording.pixels)
+    size = f"{metres}, or {pixels} where there is no scale" if metres and pixels else metres or pixels
+    return {label: text for label, text in {"contrast": contrast, "size": size}.items() if text}
+
+
+def spread(values: Iterable[float | None], word: Callable[[float], str]) -> str:
+    """From the least to the greatest: one figure if they read the same, and none if no value is known."""
+    known = [value for value in values if value is not None]
+    return " to ".join(dict.fromkeys([word(min(known)), word(max(known))])) if known else ""
+
+
+def remarks(said: Iterable[tuple[str, str]]) -> list[Remark]:
+    """Group (text, source) pairs, the commonest first. Texts that differ only in their figures are one."""
+    groups: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for text, source in said:
+        groups[_NUMBER.sub("#", text)].append((text, source))
+    grouped = []
+    for group in groups.values():
+        texts, sources = (list(dict.fromkeys(column)) for column in zip(*group, strict=True))
+        example = f" (In {group[0][1]}; the figures differ among the others.)" if len(texts) > 1 else ""
+        grouped.append(Remark(texts[0] + example, sources))
+    return sorted(grouped, key=lambda remark: -len(remark.sources))
+
+
+def period(captures: Sequence[CaptureResult]) -> str:
+    """When the captures were taken, by the camera's clock."""
+    times = sorted(c.metadata.time.replace(tzinfo=None) for c in captures if c.metadata.time)
+    if not times:
+        return ""
+    first, last = times[0], times[-1]
+    if first.date() != last.date():
+        return f"{wording.day(first)} to {wording.day(last)}"
+    return wording.moment(first) + ("" if f"{first:%H:%M}" == f"{last:%H:%M}" else f" to {last:%H:%M}")
+
+
+def scale_bases(captures: Sequence[CaptureResult]) -> list[tuple[str, bool, int]]:
+    """What sizes rest on, whether that is an assumption, and for how many captures."""
+    scales = [capture.scale for capture in captures if capture.scale]
+    counts = Counter((_NUMBER.sub("#", scale.basis), scale.assumed) for scale in scales)
+    examples = {(_NUMBER.sub("#", scale.basis), scale.assumed): scale.basis for scale in reversed(scales)}
+    return [(examples[kind], kind[1], number) for kind, number in counts.most_common()]
+
+
+def _inspected_px(capture: CaptureResult) -> float:
+    return sum(shapely.Polygon(outline[0], outline[1:]).area for outline in capture.inspected)

@@ -1,0 +1,71 @@
+"""Recordings with their findings drawn on them, made from the stored pictures."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+import cv2
+import numpy as np
+
+from thermalens.files import naming_errors
+from thermalens.imaging.geometry import transform
+from thermalens.imaging.palettes import colourise, display_range
+from thermalens.inspection.results import CaptureResult, Finding, Inspection, Sighting
+from thermalens.report.summary import sightings_by_capture
+from thermalens.report.views import StoredCapture, between, fitted
+
+VIDEOS = "videos"
+_SUFFIX = "-findings.mp4"
+_WIDTH_PX = 640
+_USUAL_FPS = 30
+_HEADLINE_RGB, _APART_RGB = (61, 252, 200), (255, 255, 255)
+
+
+def write_videos(inspection: Inspection, folder: Path) -> None:
+    """Write each recording to videos/ if the recipe asks, and delete those that are now out of date."""
+    recordings = defaultdict(list)
+    for capture in inspection.captures:
+        if inspection.recipe.report.video and capture.frame is not None:
+            recordings[capture.root, capture.source].append(capture)
+    seen = sightings_by_capture(inspection.reported)
+    written = set()
+    for number, ((_, source), captures) in enumerate(recordings.items(), 1):
+        from thermalens.cameras.video import write_video
+
+        # Two folders of a card may hold recordings of one name.
+        path = folder / VIDEOS / f"{number}-{PurePosixPath(source).stem}{_SUFFIX}"
+        frames = (_annotated(StoredCapture(folder, capture), seen[capture.id]) for capture in captures)
+        write_video(path, frames, _frame_rate(captures, inspection.recipe.every))
+        written.add(path)
+    with naming_errors(folder / VIDEOS, "tidied"):
+        for path in set((folder / VIDEOS).glob(f"*{_SUFFIX}")) - written:
+            path.unlink()
+
+
+def _frame_rate(captures: Sequence[CaptureResult], every: int) -> float:
+    """That of the frames used: by their times where they carry any, else as for the usual video."""
+    first, last = captures[0].metadata.time, captures[-1].metadata.time
+    timed = first and last and last > first and (len(captures) - 1) / (last - first).total_seconds()
+    return float(np.clip(timed or _USUAL_FPS / every, 1, 60))
+
+
+def _annotated(capture: StoredCapture, seen: Sequence[tuple[Finding, Sighting]]) -> np.ndarray:
+    image = capture.result.main_image
+    to_view, size = fitted(capture.result.size, _WIDTH_PX)
+    view = capture.view(image, to_view, size)
+    frame = colourise(view, *display_range(view[::4, ::4])) if image == "thermal" else view
+    for finding, sighting in seen:
+        if (to_main := between(capture.result, sighting.image, image)) is None:
+            continue
+        rings = [
+            np.rint(transform(to_view @ to_main, np.array(ring))).astype(np.int32)
+            for ring in sighting.outline
+        ]
+        colour = _HEADLINE_RGB if finding.listing == "headline" else _APART_RGB
+        cv2.polylines(frame, rings, True, colour, 1, cv2.LINE_AA)
+        left, top = np.maximum(rings[0].min(axis=0) - (0, 6), (2, 16)).tolist()
+        for ink, thickness in [((0, 0, 0), 3), (colour, 1)]:
+            cv2.putText(
+                frame, finding.id, (left, top), cv2.FONT_HERSHEY_SIMPLEX, 0.5, ink, thickness, cv2.LINE_AA
+            )
+    return frame

@@ -1,0 +1,149 @@
+"""The pictures of one capture: a finding close up in each of them, and the whole frame."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import shapely
+
+from thermalens.capture import Role
+from thermalens.imaging.fusion import fuse
+from thermalens.imaging.geometry import Size, resizing, translation, warp
+from thermalens.imaging.outlines import to_polygon
+from thermalens.imaging.palettes import colourise, display_range
+from thermalens.inspection.pictures import load_photo, load_thermogram
+from thermalens.inspection.results import CaptureResult, Sighting
+from thermalens.report.drawing import PAPER_RGB, Picture, paint, resample, shaded, svg_path
+
+ASPECT = 4 / 3
+_CONTEXT = 2.2  # A close-up is this many times as wide as its finding,
+_LEAST_SHARE = 0.3  # and shows at least this much of the frame's width,
+_LEAST_PX = 80  # and this many pixels.
+_CRACK_CLEARANCE_PX = 5  # An outline that hugged a crack would hide it.
+
+
+@dataclass(frozen=True)
+class Quality:
+    """How many bytes the pictures of a finding may take."""
+
+    width_px: int
+    jpeg: int
+    overview_px: int | None
+
+
+@dataclass(frozen=True)
+class StoredCapture:
+    """A capture's stored pictures, each decoded when it is first needed."""
+
+    folder: Path
+    result: CaptureResult
+
+    @cached_property
+    def values(self) -> np.ndarray | None:
+        return load_thermogram(self.folder, self.result)
+
+    @cached_property
+    def photo(self) -> tuple[np.ndarray, np.ndarray] | None:
+        return load_photo(self.folder, self.result)
+
+    def view(self, image: Role, homography: np.ndarray, size: Size) -> np.ndarray:
+        """The values or the photo on a canvas. `homography` leads there from the picture at its full size."""
+        if image == "thermal" and self.values is not None:
+            return resample(self.values, homography, size)
+        if self.photo is None:
+            return np.full((*size[::-1], 3), PAPER_RGB, np.uint8)
+        photo, to_stored = self.photo
+        return resample(photo, homography @ np.linalg.inv(to_stored), size)
+
+
+def between(capture: CaptureResult, source: Role, target: Role) -> np.ndarray | None:
+    """The homography from one of a capture's pictures to another, if it is known."""
+    if source == target:
+        return np.eye(3)
+    if capture.homography is None:
+        return None
+    return np.array(capture.homography) if source == "thermal" else np.linalg.inv(capture.homography)
+
+
+def close_ups(capture: StoredCapture, sighting: Sighting, fusion: str, quality: Quality) -> list[Picture]:
+    """The same crop of the thermogram, the photo and their fusion, as far as the capture has them."""
+    result, image = capture.result, sighting.image
+    to_view, size = _window(to_polygon(sighting.outline).bounds, result.size_of(image), quality.width_px)
+    outline = _path(sighting, to_view)
+    pictures, shown = [], []
+    for role in _roles(result):
+        if (to_image := between(result, role, image)) is None:
+            whole, whole_size = fitted(result.size_of(role), quality.width_px)
+            rgb, details = _coloured(capture, role, capture.view(role, whole, whole_size))
+            details["caption"] = f"{details['caption']}, whole and not aligned"
+        else:
+            values = capture.view(role, to_view @ to_image, size)
+            rgb, details = _coloured(capture, role, values, sighting)
+            details["outline"] = outline
+            shown.append(rgb)
+        pictures.append(Picture.of(rgb, quality.jpeg, **details))
+    if len(shown) == 2:
+        fused = fuse(*shown, method=fusion)
+        pictures.append(Picture.of(fused, quality.jpeg, caption="Fusion", outline=outline))
+    return pictures
+
+
+def overview(
+    capture: StoredCapture, image: Role, sightings: Sequence[Sighting], width_px: int, jpeg: int
+) -> Picture:
+    """A whole picture with its sightings outlined, and shaded where it was not inspected."""
+    result = capture.result
+    to_view, size = fitted(result.size_of(image), width_px)
+    rgb, details = _coloured(capture, image, capture.view(image, to_view, size))
+    if (to_image := between(result, result.main_image, image)) is not None:
+        inspected = np.zeros(size[::-1], np.uint8)
+        paint(inspected, result.inspected, to_view @ to_image)
+        covered = warp(np.ones(result.size[::-1], bool), to_view @ to_image, size)
+        rgb = shaded(rgb, covered & (inspected == 0))
+    placed = [(sighting, between(result, sighting.image, image)) for sighting in sightings]
+    outline = "".join(_path(sighting, to_view @ step) for sighting, step in placed if step is not None)
+    return Picture.of(rgb, jpeg, **details | {"caption": "Whole frame", "outline": outline})
+
+
+def _roles(capture: CaptureResult) -> list[Role]:
+    stored: dict[Role, object] = {"thermal": capture.stored_thermogram, "visible": capture.stored_photo}
+    return [role for role, picture in stored.items() if picture]
+
+
+def _window(bounds: Sequence[float], picture: Size, width_px: int) -> tuple[np.ndarray, Size]:
+    """The homography to a close-up of `bounds` that stays inside the picture, and the close-up's size."""
+    low, high = np.reshape(np.nan_to_num(bounds), (2, 2)) + 0.5
+    wide, tall = _CONTEXT * (high - low)
+    width = max(wide, ASPECT * tall, _LEAST_SHARE * picture[0], _LEAST_PX)
+    extent = np.rint(np.minimum([width, width / ASPECT], picture)).astype(int)
+    left, top = np.clip((low + high - extent) / 2, 0, picture - extent)
+    to_view, size = fitted((extent[0], extent[1]), width_px)
+    return to_view @ translation(-left, -top), size
+
+
+def fitted(picture: Size, width_px: int) -> tuple[np.ndarray, Size]:
+    zoom = min(width_px / picture[0], width_px / ASPECT / picture[1])
+    size = max(round(zoom * picture[0]), 1), max(round(zoom * picture[1]), 1)
+    return resizing(picture, size), size
+
+
+def _coloured(
+    capture: StoredCapture, image: Role, view: np.ndarray, sighting: Sighting | None = None
+) -> tuple[np.ndarray, dict[str, object]]:
+    """A view as RGB, and its details. The palette spans the view and the whole range of `sighting`."""
+    if image == "visible":
+        return view, {"caption": "Photo"}
+    low, high = display_range(view[::3, ::3])
+    if sighting and sighting.temperatures:
+        low, high = min(low, sighting.temperatures.minimum), max(high, sighting.temperatures.maximum)
+    span_c = (low, high) if capture.result.unit == "celsius" else None
+    return colourise(view, low, high), {"caption": "Thermogram", "span_c": span_c, "thermal": True}
+
+
+def _path(sighting: Sighting, to_view: np.ndarray) -> str:
+    shape = to_polygon(sighting.outline, to_view)
+    if sighting.kind == "crack":
+        shape = shapely.buffer(shape.simplify(1), _CRACK_CLEARANCE_PX, quad_segs=2).simplify(1.5)
+    return svg_path(shape)
