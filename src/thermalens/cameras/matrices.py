@@ -1,6 +1,7 @@
 """Temperature tables: text files with one line for each row of the picture."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +20,7 @@ from thermalens.tables import split_records
 _MIN_SIDE = 2
 _MIN_SCANNED_WIDTH = 8  # Narrower tables in a folder are lists of points or boxes.
 _SNIFF_BYTES = 2**16
-_MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-", "--"}
+_MISSING = {"nan", "na", "n/a", "#n/a", "null", "none", "-", "--"}
 _FRAME_LABEL = re.compile(r"""^[ "]*frame[ _:]*\d+""", re.IGNORECASE | re.MULTILINE)
 _CELL_UNIT = re.compile(r"\s?[°º]?\s?[CFK]?$")
 _UNITS = {
@@ -38,8 +39,12 @@ class _NoMatrixError(FormatError):
 @dataclass(frozen=True)
 class _Line:
     number: int
-    labelled: bool  # Its first cell is text, such as "Frame 1", and is NaN in `values`.
-    values: np.ndarray
+    labelled: bool  # Its first cell is text, such as "Frame 1".
+    values: np.ndarray  # NaN for a label or an empty cell, which may be padding; infinite for "NaN" or "N/A".
+
+    @property
+    def filled(self) -> int:
+        return np.count_nonzero(~np.isnan(self.values))
 
 
 def is_matrix(path: Path) -> bool:
@@ -107,13 +112,16 @@ def _split(text: str, path: Path) -> tuple[list[_Line], list[str]]:
     rows: list[_Line] = []
     words: list[str] = []
     heading: list[str] = []
+    breaks: list[int] = []
     for number, cells in split_records(text if separator == "," else text.replace(",", "."), separator, path):
         line = _parse_line(number, cells, words)
         if line is not None:
             rows.append(line)
-        elif not rows:
+        elif len(rows) < _MIN_SIDE:
             heading = cells
-    while rows and rows[0].labelled and len(rows[0].values) < len(rows[-1].values):
+        elif cells != heading:
+            breaks.append(number)
+    while rows and rows[0].labelled and rows[0].filled < rows[-1].filled / 2:
         del rows[0]  # A setting, such as "Size, 640, 480".
     names = {re.sub(r"[\d.]+", "", cell) for cell in heading[1:] if cell}
     if len(rows) < _MIN_SIDE or (
@@ -122,6 +130,8 @@ def _split(text: str, path: Path) -> tuple[list[_Line], list[str]]:
         raise _NoMatrixError(
             _UNKNOWN if len(rows) < _MIN_SIDE else "has named columns, not one for each pixel"
         )
+    if inner := [number for number in breaks if rows[0].number < number < rows[-1].number]:
+        raise FormatError(f"has text in line {inner[0]}, among the rows of pixels")
     if separator == ",":
         _refuse_split_decimals(rows[len(rows) // 2].values)
     return rows, words
@@ -130,7 +140,9 @@ def _split(text: str, path: Path) -> tuple[list[_Line], list[str]]:
 def _parse_line(number: int, cells: list[str], words: list[str]) -> _Line | None:
     """A row of pixels, or None for a line of text. Text that may name a unit is added to `words`."""
     try:
-        return _Line(number, False, np.array(cells, float)) if len(cells) >= _MIN_SIDE else None
+        values = np.array(cells, float)
+        values[np.isnan(values)] = np.inf
+        return _Line(number, False, values) if len(values) >= _MIN_SIDE else None
     except ValueError:
         parsed = [_parse_cell(cell) for cell in cells]
     texts = [column for column, value in enumerate(parsed) if value is None]
@@ -149,13 +161,14 @@ def _parse_line(number: int, cells: list[str], words: list[str]) -> _Line | None
 
 
 def _parse_cell(cell: str) -> float | None:
+    if not cell or cell.lower() in _MISSING:
+        return np.inf if cell else np.nan
     try:
         return float(cell)
     except ValueError:
-        if cell.lower() in _MISSING:
-            return np.nan
+        cell = _CELL_UNIT.sub("", unicodedata.normalize("NFKC", cell[:40]), count=1)
     try:
-        return float(_CELL_UNIT.sub("", cell[:40], count=1).replace(",", ".").replace("−", "-"))
+        return float(cell.replace(",", ".").replace("−", "-"))
     except ValueError:
         return None
 

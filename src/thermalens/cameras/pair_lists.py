@@ -50,5 +50,5 @@ def read_pair_list(path: Path, files: Sequence[Path], roots: Sequence[Path]) -> 
 
 
 def _fold(name: str) -> str:
-    """Windows ignores case, and macOS spells accents its own way."""
-    return unicodedata.normalize("NFC", name).casefold()
+    """Windows ignores case, macOS spells accents its own way, and pasted spaces may be no-break ones."""
+    return unicodedata.normalize("NFKC", name).casefold()

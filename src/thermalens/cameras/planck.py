@@ -45,7 +45,9 @@ class Calibration:
         emissivity, reflected_c, air_c, distance_m, humidity_pct = np.array(
             list(vars(settings).values()), float
         )
-        water = humidity_pct / 100 * np.exp(np.polyval([6.8455e-7, -2.7816e-4, 0.06939, 1.5587], air_c))
+        water = (
+            humidity_pct / 100 * np.exp(1.5587 + air_c * (0.06939 + air_c * (-2.7816e-4 + air_c * 6.8455e-7)))
+        )
         bands = np.exp(-np.sqrt(distance_m) * (np.array(self.alpha) + np.array(self.beta) * np.sqrt(water)))
         tau, window = bands @ [self.x, 1 - self.x], self.window_transmission
         shares = np.array([1 - window, window * (1 - tau), window * tau * (1 - emissivity)])

@@ -1,24 +1,22 @@
 """EXIF and XMP: the camera, the time and the pose. A damaged tag is one that is not known."""
 
+import io
 import math
 import re
-import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, BinaryIO
 
-from PIL import Image
-from PIL.ExifTags import GPS, IFD, Base
-
 from thermalens.cameras.decoding import upright_size
+from thermalens.cameras.exif import Tag, read_exif
 from thermalens.cameras.optics import Lens, photo_fov_deg, thermal_fov_deg, turned_fov_deg
 from thermalens.capture import Metadata, Pose, Role
 from thermalens.imaging.geometry import Size
 
 XMP_PREFIX = b"http://ns.adobe.com/xap/1.0/\0"
 RTK_FIXED = 50
-_SERIAL_TAGS = (Base.BodySerialNumber, Base.CameraSerialNumber)
+_SERIAL_TAGS = (Tag.BODY_SERIAL, Tag.CAMERA_SERIAL)
 _XMP_PROPERTY = re.compile(r""":(\w{1,40})(?:=["']|>)([^"'<]{1,80})""")
 
 
@@ -44,23 +42,23 @@ class Tags:
 
 def read_tags(exif: bytes | BinaryIO, xmp: bytes = b"") -> Tags:
     """Parse an EXIF block, or the tags of an open TIFF file, and an XMP packet."""
-    main, gps = _directories(exif)
-    packet = xmp or main.get(Base.XMLPacket)
+    tags = read_exif(io.BytesIO(exif.removeprefix(b"Exif\0\0")) if isinstance(exif, bytes) else exif)
+    packet = xmp or tags.get(Tag.XMP)
     found = _XMP_PROPERTY.findall(packet.decode("latin-1")) if isinstance(packet, bytes) else []
     properties = {name: value.strip() for name, value in found if value.strip()}
-    serials = [properties.get("CameraSerialNumber"), *map(main.get, _SERIAL_TAGS)]
+    serials = [properties.get("CameraSerialNumber"), *map(tags.get, _SERIAL_TAGS)]
     return Tags(
-        camera=_camera(clean_text(main.get(Base.Make)) or "", clean_text(main.get(Base.Model)) or ""),
+        camera=_camera(clean_text(tags.get(Tag.MAKE)) or "", clean_text(tags.get(Tag.MODEL)) or ""),
         serial=next(filter(None, map(clean_text, serials)), None),
-        time=_time(main.get(Base.DateTimeOriginal), main.get(Base.OffsetTimeOriginal)),
-        orientation=int(number(main.get(Base.Orientation), 1, 8) or 1),
+        time=_time(tags.get(Tag.TIME), tags.get(Tag.TIME_ZONE)),
+        orientation=int(number(tags.get(Tag.ORIENTATION), 1, 8) or 1),
         lens=Lens(
-            number(main.get(Base.FocalLength), 0.1, 5000),
-            number(main.get(Base.FocalLengthIn35mmFilm), 1, 5000),
-            number(main.get(Base.DigitalZoomRatio), 1.01, 1000) or 1.0,
+            number(tags.get(Tag.FOCAL_LENGTH), 0.1, 5000),
+            number(tags.get(Tag.FOCAL_LENGTH_35MM), 1, 5000),
+            number(tags.get(Tag.DIGITAL_ZOOM), 1.01, 1000) or 1.0,
         ),
-        pose=_pose(gps, properties),
-        description=clean_text(main.get(Base.ImageDescription)) or "",
+        pose=_pose(tags, properties),
+        description=clean_text(tags.get(Tag.DESCRIPTION)) or "",
         xmp=properties,
     )
 
@@ -69,15 +67,15 @@ def number(value: Any, low: float = -1e6, high: float = 1e6) -> float | None:
     """A tag's value, if it is a number within bounds."""
     try:
         return float(value) if low <= float(value) <= high else None
-    except (TypeError, ValueError, ZeroDivisionError):
+    except (TypeError, ValueError):
         return None
 
 
 def clean_text(value: Any) -> str | None:
     """A tag's text, unless it is one of the fillers that cameras write."""
     if isinstance(value, bytes):
-        value = value.decode("latin-1")
-    text = "".join(filter(str.isprintable, value.split("\0")[0])).strip() if isinstance(value, str) else ""
+        value = value.partition(b"\0")[0].decode(errors="ignore")
+    text = "".join(filter(str.isprintable, value[:200])).strip() if isinstance(value, str) else ""
     return None if text in ("", "*", "0") else text
 
 
@@ -86,23 +84,6 @@ def position(lat: float | None, lon: float | None) -> tuple[float, float] | None
     if lat is None or lon is None or not (abs(lat) <= 90 and abs(lon) <= 180) or lat == lon == 0:
         return None
     return lat, lon
-
-
-def _directories(source: bytes | BinaryIO) -> tuple[dict[int, Any], dict[int, Any]]:
-    exif = Image.Exif()
-    main: dict[int, Any] = {}
-    gps: dict[int, Any] = {}
-    # Pillow warns or raises on damaged tags; what it has read by then is kept.
-    with warnings.catch_warnings(action="ignore"), suppress(Exception):
-        if isinstance(source, bytes):
-            exif.load(source)
-        else:
-            source.seek(0)
-            exif.load_from_fp(source)
-        main.update(exif)
-        main.update(exif.get_ifd(IFD.Exif))
-        gps.update(exif.get_ifd(IFD.GPSInfo))
-    return main, gps
 
 
 def _camera(make: str, model: str) -> str | None:
@@ -116,19 +97,19 @@ def _time(text: Any, offset: Any) -> datetime | None:
     zone = re.match(r"[+-]\d\d:\d\d", clean_text(offset) or "")
     with suppress(ValueError):
         if match:
-            return datetime.fromisoformat(match.expand(r"\1-\2-\3T\4") + (zone[0] if zone else ""))
+            return datetime.fromisoformat("{}-{}-{}T{}".format(*match.groups()) + (zone[0] if zone else ""))
     return None
 
 
-def _pose(gps: dict[int, Any], xmp: dict[str, str]) -> Pose:
+def _pose(tags: dict[int, Any], xmp: dict[str, str]) -> Pose:
     place = position(
-        _degrees(gps.get(GPS.GPSLatitude), gps.get(GPS.GPSLatitudeRef)),
-        _degrees(gps.get(GPS.GPSLongitude), gps.get(GPS.GPSLongitudeRef)),
+        _degrees(tags.get(Tag.LATITUDE), tags.get(Tag.LATITUDE_REF)),
+        _degrees(tags.get(Tag.LONGITUDE), tags.get(Tag.LONGITUDE_REF)),
     ) or position(number(xmp.get("GpsLatitude")), number(xmp.get("GpsLongitude")))
     if xmp.get("GpsStatus") == "Invalid":
         place = None
-    altitude_m = number(gps.get(GPS.GPSAltitude))
-    if altitude_m and gps.get(GPS.GPSAltitudeRef) in (1, b"\1"):
+    altitude_m = number(tags.get(Tag.ALTITUDE))
+    if altitude_m and tags.get(Tag.ALTITUDE_REF) in (1, b"\1"):
         altitude_m = -altitude_m
     return Pose(
         lat=place[0] if place else None,

@@ -1,0 +1,94 @@
+"""The readers' accuracy on real files, their speed beside flyr, and the time that `info` takes to start."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+from collections import defaultdict
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.common import cpu_ms, print_table, samples
+from thermalens import read
+from thermalens.cameras.headers import read_header
+
+
+def largest_error_c(path: Path, facts: dict[str, Any]) -> float:
+    """Over the reference's minimum, mean, maximum and sample pixels, which are in the stored orientation."""
+    thermal = read(path).thermal
+    assert thermal is not None
+    values = np.rot90(thermal.values, {1: 0, 3: 2, 6: 1, 8: 3}[read_header(path).tags.orientation])
+    assert values.shape == (facts["height"], facts["width"])
+    errors = [
+        values.min() - facts["min_c"],
+        values.mean(dtype=float) - facts["mean_c"],
+        values.max() - facts["max_c"],
+    ]
+    errors += [values[pixel["row"], pixel["col"]] - pixel["celsius"] for pixel in facts.get("pixels", [])]
+    return float(np.abs(errors).max())
+
+
+def accuracy(cameras: Path) -> None:
+    groups = defaultdict(list)
+    for name, facts in json.loads((cameras / "expected.json").read_text(encoding="utf-8"))["files"].items():
+        if "min_c" in facts and facts.get("family") != "hirp":
+            (time_ms,) = cpu_ms(partial(read, cameras / name), repeats=3)
+            group = f"{facts['format'].upper()} {facts.get('family', '')}".strip()
+            groups[group].append((largest_error_c(cameras / name, facts), time_ms))
+    rows = [
+        [
+            group,
+            len(own),
+            f"{max(error for error, _ in own):.3f}",
+            f"{statistics.median(ms for _, ms in own):.1f}",
+        ]
+        for group, own in sorted(groups.items())
+    ]
+    print_table(["Format", "Files", "Largest error, °C", "Median time, ms"], rows)
+
+
+def beside_flyr(cameras: Path) -> None:
+    import flyr
+
+    times, stills = [], sorted(cameras.glob("flir/*.jpg"))
+    for path in stills:
+        with suppress(Exception):  # Some files are beyond it.
+            times.append(cpu_ms(lambda path=path: flyr.unpack(str(path)).celsius, partial(read, path)))
+    theirs, ours = np.transpose(times)
+    ratios = [
+        f"{ratio:.1f}x" for ratio in (theirs.sum() / ours.sum(), np.median(theirs / ours), min(theirs / ours))
+    ]
+    print_table(
+        ["FLIR stills that flyr reads", "flyr, ms", "thermalens, ms", "In all", "Median file", "Worst file"],
+        [[f"{len(times)} of {len(stills)}", f"{theirs.mean():.1f}", f"{ours.mean():.1f}", *ratios]],
+    )
+
+
+def start_up(cameras: Path) -> None:
+    ours = "from thermalens.cli.app import main; main()"
+    commands = {
+        'python -c "import numpy, cv2"': ["import numpy, cv2"],
+        "thermalens --help": [ours, "--help"],
+        "thermalens info, FLIR": [ours, "info", str(cameras / "flir/e54_room.jpg")],
+        "thermalens info, DJI": [ours, "info", str(cameras / "dji/m3t.jpg")],
+    }
+    times = dict.fromkeys(commands, 0.0)
+    for name in list(commands) * 10:
+        before = sum(os.times()[2:4])
+        subprocess.run([sys.executable, "-c", *commands[name]], check=True, capture_output=True)
+        times[name] += 100 * (sum(os.times()[2:4]) - before)
+    baseline = next(iter(times.values()))
+    print_table(
+        ["Command", "ms", "Ratio"],
+        [[f"`{n}`", f"{ms:.0f}", f"{ms / baseline:.1f}"] for n, ms in times.items()],
+    )
+
+
+if __name__ == "__main__":
+    for table in (accuracy, beside_flyr, start_up):
+        table(samples() / "cameras")

@@ -1,0 +1,11 @@
+from itertools import islice
+
+import pytest
+
+from benchmarks.fuzzing import fuzz, write_files
+
+
+@pytest.mark.parametrize("name", ["flir.jpg", "flir.seq", "dji.jpg", "float.tif", "matrix.csv", "pairs.csv"])
+def test_a_damaged_file_is_read_or_refused_with_our_own_error(tmp_path, rng, name):
+    write_files(tmp_path)
+    assert set(islice(fuzz([tmp_path / name], tmp_path, rng), 150)) == {"read", "refused"}

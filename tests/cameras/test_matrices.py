@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+
+from thermalens import read, read_frames
+from thermalens.errors import FileError
+
+VALUES = np.random.default_rng(0).uniform(-5, 40, (6, 10)).round(2)
+
+
+def text(separator=",", cell="{:g}".format, values=VALUES, lead=lambda _: "", end="\n"):
+    return "".join(lead(n) + separator.join(map(cell, row)) + end for n, row in enumerate(values))
+
+
+def comma(value):
+    return f"{value:.2f}".replace(".", ",")
+
+
+DIALECTS = {
+    "plain": text(),
+    "bare carriage returns": text(end="\r"),
+    "semicolons and decimal commas": text(";", comma, end=";\r\n"),
+    "quoted decimal commas": text(",", lambda value: f'"{comma(value)}"'),
+    "tabs": text("\t", comma),
+    "aligned columns": text(" ", "{:8.2f}".format),
+    "comma and space": text(", "),
+    "exponents": text(" ", "{:.18e}".format),
+    "settings and a footer": f"File:,a.jpg\nEmissivity,0.95\nSize,10,6\nReflected,20 °C\n\n{text()}End\n",
+    "a frame label": text(lead=lambda n: "," if n else "Frame 1,"),
+    "row and column numbers": ",0,1,2,3,4,5,6,7,8,9\n" + text(lead="{},".format),
+    "a named corner": "y\\x;1;2;3;4;5;6;7;8;9;10\n" + text(";", lead=lambda n: f"{n + 1};"),
+    "numbered names": ",".join(f"V{n}" for n in range(10)) + "\n" + text(),
+    "units in the cells": text(";", "{:g} °C".format),
+    "fahrenheit": "Temperature (°F)\n" + text(values=VALUES * 1.8 + 32),
+    "kelvin": text(values=VALUES + 273.15),
+}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, encoding="utf-8"):
+        (tmp_path / "a.csv").write_bytes(content.encode(encoding))
+        return tmp_path / "a.csv"
+
+    return save
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_dialects_give_the_same_temperatures(saved, dialect, encoding):
+    thermal = read(saved(DIALECTS[dialect], encoding)).thermal
+    assert thermal.unit == "celsius"
+    assert thermal.values == pytest.approx(VALUES, abs=1e-3)
+
+
+def test_missing_cells_are_nan(saved):
+    values = read(saved("20.5,,21\nNaN,22,N/A\n23,24,25\n")).thermal.values
+    assert np.isnan(values).tolist() == [[False, True, False], [True, False, True], [False] * 3]
+
+
+def test_a_column_of_nan_is_no_padding(saved):
+    assert read(saved("nan,20.5,21,\nnan,22,23,\n")).thermal.size == (3, 2)
+
+
+def test_labelled_blocks_are_frames(saved):
+    blocks = [
+        text(values=VALUES + n, lead=lambda row, n=n: "," if row else f"Frame {n + 1},") for n in range(3)
+    ]
+    assert [
+        c.thermal.values[0, 0] - VALUES[0, 0] for c in read_frames(saved("\n".join(blocks)))
+    ] == pytest.approx([0, 1, 2], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("content", "fault"),
+    [
+        (text()[:-20], "cells in line 6, where other lines have 10"),
+        (text().replace(f"{VALUES[2, 3]:g}", "hot"), "'hot' in line 3, column 4"),
+        (text(",", comma, 20 + VALUES / 20), "commas both as decimal marks and between numbers"),
+        (text() + "Second picture\n" + text(), "text in line 7, among the rows"),
+        ("time,lat,lon\n1,2.5,3.5\n2,2.5,3.5\n", "named columns"),
+        ("In °C or °F\n" + text(), "more than one unit"),
+        ("Dear client,\nthank you.\n", "is not a picture"),
+    ],
+)
+def test_a_fault_is_named_and_never_read_past(saved, content, fault):
+    with pytest.raises(FileError, match=fault):
+        read(saved(content))

@@ -1,0 +1,226 @@
+import struct
+import zlib
+from dataclasses import asdict, replace
+from datetime import datetime, timedelta, timezone
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image, ImageOps
+
+from thermalens import read, read_frames
+from thermalens.cameras.decoding import upright, upright_homography
+from thermalens.cameras.reading import count_frames
+from thermalens.cameras.tags import read_tags
+from thermalens.capture import Metadata, Pose
+from thermalens.errors import FileError, UsageError
+from thermalens.imaging.geometry import transform
+from thermalens.simulation.dji_file import write_dji
+from thermalens.simulation.flir_file import write_flir, write_seq
+from thermalens.simulation.jpeg_file import SETTINGS, write_photo
+
+POSE = Pose(-33.8567844, -70.6506421, -12.5, 30.0, 195.7, -88.0, 0.5, 31.25, rtk=True)
+TIME = datetime(2024, 5, 6, 13, 14, 15, tzinfo=timezone(timedelta(hours=-4)))
+FIX = 'a:GpsLatitude="5" a:GpsLongitude="5"'
+METADATA = Metadata("", "DJI M3T", "A123", TIME, 45.76, POSE)
+
+
+@pytest.fixture
+def scene_c(rng):
+    return rng.uniform(-10, 80, (24, 32)).astype(np.float32)
+
+
+@pytest.fixture
+def photo(rng):
+    return rng.integers(0, 256, (6, 8, 3), np.uint8).repeat(80, axis=0).repeat(80, axis=1)
+
+
+@pytest.mark.parametrize(("write", "step_k"), [(write_flir, 0.01), (write_dji, 0.04)])
+def test_a_radiometric_jpeg_gives_back_what_was_written_whatever_its_name(tmp_path, scene_c, write, step_k):
+    write(tmp_path / "misnamed.csv", scene_c, METADATA)
+    capture = read(tmp_path / "misnamed.csv")
+    assert capture.thermal.values.dtype == np.float32
+    assert np.abs(capture.thermal.values - scene_c).max() < step_k
+    assert (capture.metadata.camera, capture.metadata.serial, capture.metadata.time) == (
+        "DJI M3T",
+        "A123",
+        TIME,
+    )
+    assert capture.metadata.fov_deg == pytest.approx(45.76, abs=0.01)
+    assert asdict(capture.metadata.pose) == pytest.approx(asdict(POSE), abs=1e-7)
+    assert (capture.frame, capture.warnings, count_frames(tmp_path / "misnamed.csv")) == (None, (), None)
+
+
+@pytest.mark.parametrize("write", [write_flir, write_dji])
+def test_a_lower_emissivity_makes_hot_things_hotter(tmp_path, write):
+    write(tmp_path / "a.jpg", np.array([[20.0, 60.0]] * 2))
+    thermal = read(tmp_path / "a.jpg", emissivity=0.6).thermal
+    assert thermal.radiometry.emissivity == 0.6
+    assert thermal.values[0] == pytest.approx([20, 78], abs=1)  # What matches its surroundings stays.
+
+
+def test_an_override_that_cannot_act_is_named(tmp_path, scene_c):
+    write_dji(tmp_path / "a.jpg", scene_c)
+    assert read(tmp_path / "a.jpg", humidity_pct=90).warnings[0].startswith("--humidity did not change")
+
+
+def test_an_implausible_setting_names_its_option(tmp_path, scene_c):
+    write_flir(tmp_path / "a.jpg", scene_c, radiometry=replace(SETTINGS, reflected_c=298.0))
+    assert "--reflected" in read(tmp_path / "a.jpg").warnings[0]
+
+
+def test_an_embedded_photo_and_its_alignment(tmp_path, scene_c, photo):
+    homography = np.array([[12.0, 0, 140], [0, 12, 90], [0, 0, 1]])
+    write_flir(tmp_path / "a.jpg", scene_c, photo=photo, homography=homography)
+    capture = read(tmp_path / "a.jpg")
+    assert np.abs(capture.visible.astype(int) - photo).mean() < 2
+    assert capture.photo.homography == pytest.approx(homography, abs=0.51)
+    assert [capture.photo.decode(length).shape[1] for length in (80, 81, 300, 5000)] == [80, 160, 320, 640]
+
+
+def test_frames_are_chosen_as_by_a_slice(tmp_path, scene_c):
+    write_seq(tmp_path / "a.seq", (scene_c + n for n in range(7)), METADATA, fps=2)
+    captures = list(read_frames(tmp_path / "a.seq", start=1, stop=6, every=2))
+    assert count_frames(tmp_path / "a.seq") == 7
+    assert [capture.frame for capture in captures] == [1, 3, 5]
+    assert [(c.thermal.values - scene_c).mean() for c in captures] == pytest.approx([1, 3, 5], abs=0.01)
+    assert captures[1].metadata.time == TIME + timedelta(seconds=1.5)
+
+
+def test_a_cut_recording_keeps_its_whole_frames(tmp_path, scene_c):
+    write_seq(tmp_path / "a.seq", [scene_c] * 4)
+    (tmp_path / "a.seq").write_bytes((tmp_path / "a.seq").read_bytes()[:-2])
+    assert [len(capture.warnings) for capture in read_frames(tmp_path / "a.seq")] == [1, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("stored", "words"),
+    [
+        (lambda c: c, None),
+        (lambda c: c.astype(np.float64) + 273.15, "kelvin"),
+        (lambda c: np.round((c + 273.15) / 0.04).astype(np.uint16), "0.04 K"),
+        (lambda c: np.round((c + 273.15) / 0.01).astype(np.uint16), "0.01 K"),
+        (lambda c: np.round((c + 273.15) / 0.1).astype(np.uint16), "0.1 K"),
+        (lambda c: np.round(10 * c).astype(np.int16), "tenths"),
+    ],
+)
+def test_a_tiffs_scale_is_guessed_aloud(tmp_path, scene_c, stored, words):
+    tifffile.imwrite(tmp_path / "a.tif", stored(scene_c))
+    capture = read(tmp_path / "a.tif")
+    assert np.abs(capture.thermal.values - scene_c).max() < 0.051
+    assert words in capture.warnings[0] if words else not capture.warnings
+
+
+@pytest.mark.parametrize("name", ["a.tif", "a.png"])
+def test_counts_keep_all_16_bits_and_become_degrees_only_by_a_given_scale(tmp_path, rng, name):
+    counts = rng.integers(19_000, 21_000, (8, 9)).astype(np.uint16)
+    Image.fromarray(counts).save(tmp_path / name)
+    thermal = read(tmp_path / name).thermal
+    assert thermal.unit == "relative"
+    assert np.array_equal(thermal.values, counts)
+    assert read(tmp_path / name, kelvin_per_count=0.02).thermal.values == pytest.approx(
+        counts * 0.02 - 273.15
+    )
+
+
+def test_a_mosaics_gaps_are_nan(tmp_path, scene_c):
+    scene_c[:20] = 0
+    tifffile.imwrite(tmp_path / "a.tif", scene_c, extratags=[(42113, "s", 0, "0")])
+    assert np.array_equal(np.isnan(read(tmp_path / "a.tif").thermal.values), scene_c == 0)
+
+
+def test_the_pages_of_a_tiff_are_frames(tmp_path, scene_c):
+    tifffile.imwrite(tmp_path / "a.tif", np.stack([scene_c, scene_c + 1]))
+    assert [capture.thermal.values[0, 0] for capture in read_frames(tmp_path / "a.tif")] == [
+        *scene_c[0, 0] + [0, 1]
+    ]
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.tif", "a.webp"])
+@pytest.mark.parametrize("orientation", [3, 6])
+def test_photos_come_upright(tmp_path, photo, name, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(photo).save(tmp_path / name, exif=exif)
+    capture, turned = read(tmp_path / name, role="visible"), np.rot90(photo, {3: 2, 6: -1}[orientation])
+    assert capture.photo.size == turned.shape[1::-1]
+    assert np.abs(capture.visible.astype(int) - turned).mean() < 4
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_orientations_agree_with_pillow_and_with_their_homography(orientation):
+    stored = np.arange(12, dtype=np.uint8).reshape(3, 4)
+    image = Image.fromarray(stored)
+    image.getexif()[0x0112] = orientation
+    turned = upright(stored, orientation)
+    x, y = transform(upright_homography((4, 3), orientation), np.array([[3, 1]]))[0].astype(int)
+    assert np.array_equal(turned, ImageOps.exif_transpose(image))
+    assert turned[y, x] == stored[1, 3]
+
+
+def test_a_grey_picture_is_a_thermogram_unless_told_otherwise(tmp_path, photo):
+    Image.fromarray(photo[..., 0]).save(tmp_path / "a.png")
+    assert read(tmp_path / "a.png").thermal.unit == "relative"
+    assert read(tmp_path / "a.png", role="visible").thermal is None
+
+
+def test_a_crop_keeps_the_size(tmp_path, scene_c):
+    write_flir(tmp_path / "a.jpg", scene_c)
+    kept = np.isfinite(read(tmp_path / "a.jpg", crop=(4, 2, 10, 5)).thermal.values)
+    assert (kept.shape, kept.sum(), kept[2:7, 4:14].all()) == (scene_c.shape, 50, True)
+    with pytest.raises(FileError, match="leaves nothing"):
+        read(tmp_path / "a.jpg", crop=(40, 0, 5, 5))
+
+
+def test_a_cut_photo_fails_when_it_is_decoded(tmp_path, photo):
+    write_photo(tmp_path / "a.jpg", photo, METADATA)
+    (tmp_path / "a.jpg").write_bytes((tmp_path / "a.jpg").read_bytes()[:-3000])
+    capture = read(tmp_path / "a.jpg")
+    with pytest.raises(FileError, match="cut off"):
+        capture.photo.decode(None)
+
+
+def test_a_huge_picture_is_refused_by_its_header(tmp_path):
+    Image.new("L", (1, 1)).save(tmp_path / "a.png")
+    data = (tmp_path / "a.png").read_bytes()
+    chunk = b"IHDR" + struct.pack(">II", 20_000, 20_000) + data[24:29]
+    (tmp_path / "a.png").write_bytes(data[:12] + chunk + struct.pack(">I", zlib.crc32(chunk)) + data[33:])
+    with pytest.raises(FileError, match="above the limit of 256 megapixels"):
+        read(tmp_path / "a.png")
+
+
+@pytest.mark.parametrize(
+    ("xmp", "range_m"),
+    [
+        (f'{FIX} a:LRFTargetLat="5.1" a:LRFTargetLon="5"', 7.5),
+        (
+            f'{FIX} a:LRFTargetLat="0.0" a:LRFTargetLon="0" a:LRFStatus="Normal"',
+            None,
+        ),
+        (
+            'a:LRFTargetLat="0.0" a:LRFTargetLon="0" a:LRFStatus="Normal"',
+            7.5,
+        ),
+        ("<a:LRFStatus>TooClose</a:LRFStatus>", None),
+    ],
+)
+def test_only_a_valid_range_is_kept(xmp, range_m):
+    assert read_tags(b"", f'a:LRFTargetDistance="7.5" {xmp}'.encode()).pose.range_m == range_m
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"emissivity": 95},
+        {"emissivity": float("nan")},
+        {"emisivity": 0.9},
+        {"distance_m": "5"},
+        {"role": "photo"},
+        {"range_c": (30, 20)},
+        {"crop": (0, 0, 0, 5)},
+        {"every": 0},
+    ],
+)
+def test_bad_options_are_refused_before_any_reading(options):
+    with pytest.raises(UsageError):
+        read_frames("absent.jpg", **options)
