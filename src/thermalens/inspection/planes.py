@@ -1,61 +1,33 @@
-"""Laying captures on planes, by chaining each to its neighbour. Where the chain breaks, a new plane starts."""
+"""Laying captures on planes. Those that no link connects lie on different planes: nothing is guessed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from thermalens.capture import Role
-from thermalens.imaging.registration import register
-from thermalens.inspection.cache import Cached, Runner, key
-from thermalens.inspection.pictures import load_thermogram, stored_names
+from thermalens.imaging.geometry import transform, translation
+from thermalens.imaging.poses import Poses, chain, settle
+from thermalens.inspection.cache import Runner
+from thermalens.inspection.linking import link_captures
 from thermalens.inspection.process import Examined
-from thermalens.inspection.results import CaptureResult, Matrix, to_matrix
-
-
-class Link(Cached):
-    """From the main picture of one capture to that of another; None if they do not overlap."""
-
-    homography: Matrix | None = None
-
-
-@dataclass(frozen=True)
-class Pair:
-    folder: Path
-    previous: CaptureResult
-    current: CaptureResult
+from thermalens.inspection.results import CaptureResult, Location, Matrix, to_matrix
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The captures of one plane, each with the homography from its main picture to the plane."""
+    """The captures of one plane by their ids, each with the homography from its main picture to the plane."""
 
     to_plane: dict[str, np.ndarray]
     in_metres: bool
+    origin: Location | None = None  # Of a plane that is the ground.
+    slack: Mapping[str, float] = field(default_factory=dict)  # How far off captures placed by GPS may be.
 
 
 def lay_out(examined: Sequence[Examined], runner: Runner) -> list[Layout]:
     """The planes that two or more captures share."""
-    captures = [one.capture for one in examined]
-    links = {one.capture.id: one.to_previous for one in examined} | _link_stills(captures, runner)
-    chains: list[list[tuple[CaptureResult, np.ndarray]]] = []
-    for capture in captures:
-        if (step := links[capture.id]) is None or not chains:
-            chains.append([(capture, np.eye(3))])
-        else:
-            chains[-1].append((capture, chains[-1][-1][1] @ np.array(step)))
-    return [_layout(chain) for chain in chains if len(chain) > 1]
-
-
-def link(pair: Pair) -> Link:
-    previous, current = (
-        load_thermogram(pair.folder, pair.previous),
-        load_thermogram(pair.folder, pair.current),
-    )
-    homography = None if previous is None or current is None else register(previous, current)
-    return Link(homography=None if homography is None else to_matrix(homography))
+    captures, links = [one.capture for one in examined], link_captures(examined, runner)
+    return [_layout(settle(poses, links, captures[min(poses)].size), captures) for poses in chain(links)]
 
 
 def placed(capture: CaptureResult, plane: str, homography: np.ndarray) -> CaptureResult:
@@ -66,29 +38,22 @@ def placed(capture: CaptureResult, plane: str, homography: np.ndarray) -> Captur
     return capture.model_copy(update={"plane": plane, "to_plane": to_plane})
 
 
-def _link_stills(captures: Sequence[CaptureResult], runner: Runner) -> dict[str, Matrix | None]:
-    pairs = {
-        key("link", stored_names(previous), stored_names(current)): Pair(runner.folder, previous, current)
-        for previous, current in pairwise(captures)
-        if previous.frame is None and current.frame is None and _one_camera(previous, current)
-    }
-    links = runner.run("Merging", link, pairs, Link)
-    return {
-        pair.current.id: found.homography if isinstance(found, Link) else None
-        for found, pair in zip(links, pairs.values(), strict=True)
-    }
-
-
-def _one_camera(first: CaptureResult, second: CaptureResult) -> bool:
-    return (first.size, first.metadata.camera) == (second.size, second.metadata.camera)
-
-
-def _layout(chain: list[tuple[CaptureResult, np.ndarray]]) -> Layout:
-    """Seen as the middle capture sees it, which spreads the drift over both ends."""
-    middle, to_first = chain[len(chain) // 2]
-    to_plane = np.linalg.inv(to_first)
+def _layout(poses: Poses, captures: Sequence[CaptureResult]) -> Layout:
+    """Stills take the scale of the middle one. A recording's distance holds for its frames on average."""
+    index = list(poses)[len(poses) // 2]
+    middle = captures[index]
+    anchor = poses[index] if middle.frame is None else _upright(poses, np.array([middle.size]) / 2, index)
+    to_plane = np.linalg.inv(anchor)
     if middle.scale:
         to_plane = np.array(middle.scale.to_metres[middle.main_image]) @ to_plane
     return Layout(
-        {capture.id: to_plane @ homography for capture, homography in chain}, middle.scale is not None
+        {captures[one].id: to_plane @ pose for one, pose in poses.items()}, middle.scale is not None
     )
+
+
+def _upright(poses: Poses, centre: np.ndarray, middle: int) -> np.ndarray:
+    """A rigid pose at the place of the middle frame, turned as the frames are on average."""
+    rightward = sum(np.diff(transform(pose, centre + np.eye(2, k=-1)), axis=0)[0] for pose in poses.values())
+    cos, sin = rightward / np.linalg.norm(rightward)
+    turn = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+    return translation(*transform(poses[middle], centre)[0]) @ turn @ translation(*-centre[0])

@@ -160,7 +160,9 @@ class _Grid:
         parts, owners = shapely.get_parts(shapes, return_index=True)
         for part, owner in zip(parts, owners, strict=True):
             rings = [
-                np.rint(((shapely.get_coordinates(ring) - self.origin) / self.cell - 0.5) * 16).astype(np.int32)
+                np.rint(((shapely.get_coordinates(ring) - self.origin) / self.cell - 0.5) * 16).astype(
+                    np.int32
+                )
                 for ring in shapely.get_rings(part)
             ]
             cover = cv2.fillPoly(np.zeros(total.shape, np.uint8), rings, 1, shift=4)
