@@ -41,7 +41,7 @@ def merge(examined: Sequence[Examined], layouts: Sequence[Layout]) -> Merged:
         planes.append(Plane(id=f"P{number}", unit=unit, origin=layout.origin, inspected_area=round(area, 4)))
         seen = [sighting for id in members for sighting in sightings.pop(id)]
         looks = sum(view.area for view in views.values()) / (area or 1)
-        defects = list(_defects(seen, members, views if looks >= _VOTERS else None, layout.slack))
+        defects = list(_defects(seen, members, views if looks >= _VOTERS else None, layout.reach))
         findings += [summarise(group, captures, planes[-1:], shape) for group, shape in _not_water(defects)]
     findings += [summarise([sighting], captures, []) for own in sightings.values() for sighting in own]
     return Merged(list(captures.values()), planes, findings)
@@ -72,7 +72,7 @@ def _defects(
     sightings: Sequence[Sighting],
     members: Mapping[str, CaptureResult],
     views: Mapping[str, shapely.Geometry] | None,
-    slack: Mapping[str, float],
+    reach: float,
 ) -> Iterator[Defect]:
     """The defects of one plane. The frames of a recording vote, if their `views` are given."""
     sides = [pixel_side(np.array(one.to_plane[one.main_image]), one.size) for one in members.values()]
@@ -85,12 +85,12 @@ def _defects(
         if shape is None or shape.is_empty:
             yield [sighting], None
         else:
-            by_kind[sighting.kind].append(
-                Placed(sighting, shape, slack.get(sighting.capture, _SLACK_PX * pixel))
-            )
+            by_kind[sighting.kind].append(Placed(sighting, shape, _SLACK_PX * pixel))
     for kind, own in by_kind.items():
         # Thin cracks would seldom fall on the same cells of a vote.
-        groups = vote(own, poll) if poll and kind != "crack" else [(group, None) for group in match(own)]
+        groups = (
+            vote(own, poll) if poll and kind != "crack" else [(group, None) for group in match(own, reach)]
+        )
         for group, shape in groups:
             yield [one.sighting for one in group], shape
 

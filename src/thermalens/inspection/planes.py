@@ -1,7 +1,7 @@
 """Laying captures on planes. Those that no link connects lie on different planes: nothing is guessed."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,7 +21,7 @@ class Layout:
     to_plane: dict[str, np.ndarray]
     in_metres: bool
     origin: Location | None = None  # Of a plane that is the ground.
-    slack: Mapping[str, float] = field(default_factory=dict)  # How far off captures placed by GPS may be.
+    reach: float = 0.0  # How far off a capture may lie if only its pose has placed it.
 
 
 def lay_out(examined: Sequence[Examined], runner: Runner) -> list[Layout]:
