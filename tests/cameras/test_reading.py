@@ -84,7 +84,7 @@ def test_frames_are_chosen_as_by_a_slice(tmp_path, scene_c):
     assert count_frames(tmp_path / "a.seq") == 7
     assert [capture.frame for capture in captures] == [1, 3, 5]
     assert [(c.thermal.values - scene_c).mean() for c in captures] == pytest.approx([1, 3, 5], abs=0.01)
-    assert captures[1].metadata.time == TIME + timedelta(seconds=1.5)
+    assert (captures[1].metadata.time, captures[1].metadata.fps) == (TIME + timedelta(seconds=1.5), 2)
 
 
 def test_a_cut_recording_keeps_its_whole_frames(tmp_path, scene_c):

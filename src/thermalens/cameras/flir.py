@@ -30,7 +30,7 @@ from thermalens.imaging.geometry import Size, resizing, size_of, translation
 
 PICTURE_HEAD_BYTES = 0x20
 _MAX_COUNTS = 32_000_000  # Ten times the largest sensor, even with its resolution enhanced.
-_CAMERA_BYTES = 0x38E
+_CAMERA_BYTES = 0x466
 
 
 def read_flir_jpeg(header: Header, options: ReadOptions) -> Capture:
@@ -55,11 +55,15 @@ def read_flir_frames(header: Header, options: ReadOptions, frames: slice) -> Ite
         containers, broken = find_containers(file)
         count = len(containers)
         for index in range(count)[frames]:
-            capture = _capture(header, containers[index].records(file), options)
+            records = containers[index].records(file)
+            capture = _capture(header, records, options)
             if broken and index in (0, count - 1):
                 warning = f"The recording is cut off or damaged after {count} whole frame{'s' * (count > 1)}."
                 capture = replace(capture, warnings=(*capture.warnings, warning))
-            yield replace(capture, frame=index) if broken or count > 1 else capture
+            if broken or count > 1:
+                (fps,) = _unpack(records[Record.CAMERA], "H", 0x464)
+                capture = replace(capture, frame=index, metadata=replace(capture.metadata, fps=fps or None))
+            yield capture
 
 
 def _capture(header: Header, records: dict[Record, bytes], options: ReadOptions) -> Capture:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from thermalens.cameras.decoding import FormatError, upright
+from thermalens.cameras.decoding import FormatError, check_size, upright
 from thermalens.cameras.headers import Header
 from thermalens.cameras.options import ReadOptions
 from thermalens.cameras.photos import decode_picture
@@ -39,6 +39,10 @@ def read_tiff_frames(header: Header, options: ReadOptions, frames: slice) -> Ite
             page = pages[index]
             if page.samplesperpixel > _MAX_SAMPLES or page.imagedepth > 1:
                 raise FormatError("has several bands, and a thermogram has one")
+            if sum(page.databytecounts) > tiff.filehandle.size:
+                raise FormatError("is damaged or cut off")
+            if page.is_tiled:
+                check_size((page.tilewidth, page.tilelength * page.tiledepth))
             samples = np.moveaxis(page.asarray(squeeze=False)[:, 0], 0, -2)  # Planes join the samples.
             samples = samples.reshape(page.imagelength, page.imagewidth, -1)
             no_data = number(page.tags.valueof(_GDAL_NO_DATA), -np.inf, np.inf)

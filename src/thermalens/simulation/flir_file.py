@@ -59,7 +59,7 @@ def write_seq(
     with replacing(path) as partial, partial.open("wb") as file:
         for index, values_c in enumerate(frames_c):
             time = metadata.time and metadata.time + timedelta(seconds=index / fps)
-            file.write(_container(_records(values_c, replace(metadata, time=time), radiometry)))
+            file.write(_container(_records(values_c, replace(metadata, time=time, fps=fps), radiometry)))
 
 
 def _records(values_c: np.ndarray, metadata: Metadata, radiometry: Radiometry) -> dict[Record, bytes]:
@@ -87,6 +87,7 @@ def _camera(values_c: np.ndarray, metadata: Metadata, radiometry: Radiometry) ->
     )
     struct.pack_into("<f", record, 0x1B4, metadata.fov_deg or 0)
     struct.pack_into("<ifHH", record, 0x308, c.o, c.r2, 0, 0xFFFF)
+    struct.pack_into("<H", record, 0x464, round(metadata.fps or 0))
     if time := metadata.time:
         east = time.utcoffset() or timedelta()
         since_1970 = time.replace(tzinfo=None) - east - datetime(1970, 1, 1)
