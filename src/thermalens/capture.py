@@ -51,6 +51,7 @@ class Metadata:
     time: datetime | None = None
     fov_deg: float | None = None  # Across the width of the upright, uncropped picture.
     pose: Pose = Pose()
+    fps: float | None = None  # Of a recording.
 
 
 @dataclass(frozen=True, eq=False)

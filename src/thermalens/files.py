@@ -37,7 +37,7 @@ def read_text(path: Path, *, max_bytes: int = MAX_TEXT_BYTES) -> str:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once the block has ended well."""
-    partial = path.with_name(f"{PARTIAL_PREFIX}{uuid4().hex}{path.suffix}")
+    partial = path.with_name(f"{PARTIAL_PREFIX}{uuid4().hex[:12]}-{path.name[-24:]}")
     with naming_errors(path, "written"):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

@@ -13,6 +13,7 @@ from thermalens.inspection.cache import Progress, Runner
 from thermalens.inspection.carrying import carry_over
 from thermalens.inspection.deciding import decide
 from thermalens.inspection.detectors import model_notes, with_model
+from thermalens.inspection.flights import lay_out_survey
 from thermalens.inspection.folder import (
     INSPECTION,
     check_ours,
@@ -22,11 +23,11 @@ from thermalens.inspection.folder import (
     relative_to,
     save_inspection,
     storable,
+    sweep,
 )
 from thermalens.inspection.gathering import gather
 from thermalens.inspection.merge import merge
 from thermalens.inspection.pictures import store_logo, stored_names
-from thermalens.inspection.planes import lay_out
 from thermalens.inspection.rating import importance, rated
 from thermalens.inspection.recipe import Recipe, load_recipe
 from thermalens.inspection.results import Inspection, Skipped
@@ -65,6 +66,7 @@ def inspect(
         raise _nothing_read(inputs, skipped, len(found.photos))
 
     with locked(folder):
+        sweep(folder)
         previous = load_inspection(folder) if (folder / INSPECTION).exists() else None
         with start_workers(workers, scheduler) as pool:
             runner = Runner(folder, pool, progress)
@@ -97,10 +99,11 @@ def _detect(inputs: list[Path], found: Scan, recipe: Recipe, runner: Runner) -> 
     """The inspection before its findings are numbered and decided."""
     folder = runner.folder
     logo = recipe.report.logo and store_logo(folder, recipe.report.logo)
-    gathered = gather(found, recipe, load_review(folder), runner)
+    review = load_review(folder)
+    gathered = gather(found, recipe, review, runner)
     if not gathered.examined:
         raise _nothing_read(inputs, gathered.skipped, photos=0)
-    merged = merge(gathered.examined, lay_out(gathered.examined, runner) if recipe.merge else [])
+    merged = merge(gathered.examined, lay_out_survey(gathered.examined, runner) if recipe.merge else [])
     captures = {capture.id: capture for capture in merged.captures}
     findings = [rated(finding, captures[finding.sightings[0].capture], recipe) for finding in merged.findings]
     return Inspection(
@@ -109,6 +112,7 @@ def _detect(inputs: list[Path], found: Scan, recipe: Recipe, runner: Runner) -> 
         inputs=[storable(relative_to(folder, path)) for path in inputs],
         roots=[storable(relative_to(folder, root)) for root in found.roots],
         recipe=recipe.with_paths(lambda path: relative_to(folder, path)),
+        corrections_digest=review.corrections_digest,
         stored_logo=logo,
         models=model_notes(recipe),
         captures=merged.captures,

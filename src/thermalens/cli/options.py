@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 _READING = "Reading"
 
 Out = Annotated[Path, Option("--out", "-o", help="Where to write.")]
+ResultFolder = Annotated[Path, Argument(metavar="DIR", help="A result folder of `thermalens inspect`.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON, for programs.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 Device = Annotated[

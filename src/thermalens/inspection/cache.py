@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 import thermalens
-from thermalens.files import PARTIAL_PREFIX, naming_errors, write_atomically
+from thermalens.files import naming_errors, write_atomically
 from thermalens.inspection.pictures import CAPTURES, stored_path
 from thermalens.inspection.results import Record
 from thermalens.inspection.workers import Crash, Workers
@@ -22,7 +22,7 @@ Result = TypeVar("Result", bound="Cached")
 Progress = Callable[[str, int, int], None]  # The stage, how much of it is done, and how much there is.
 
 _DIGITS = 16
-_OURS = re.compile(rf"[0-9a-f]{{{_DIGITS}}}[-.]|{re.escape(PARTIAL_PREFIX)}")
+_OURS = re.compile(rf"[0-9a-f]{{{_DIGITS}}}[-.]")
 
 
 class Cached(Record):

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from thermalens.errors import FileError
-from thermalens.files import naming_errors, write_atomically
+from thermalens.files import PARTIAL_PREFIX, naming_errors, write_atomically
 from thermalens.inspection.recipe import describe
 from thermalens.inspection.results import FORMAT, Inspection
 from thermalens.inspection.review import Review
@@ -73,6 +73,14 @@ def check_ours(folder: Path) -> None:
             raise FileError(
                 folder, "holds other files: give a new or empty folder, or an earlier result folder"
             )
+
+
+def sweep(folder: Path) -> None:
+    """Delete what killed runs left half written. A review page may be saving its own file right now."""
+    with naming_errors(folder, "tidied"):
+        for path in folder.rglob(f"{PARTIAL_PREFIX}*"):
+            if not path.name.endswith(REVIEW):
+                path.unlink(missing_ok=True)
 
 
 def relative_to(folder: Path, path: Path) -> Path:

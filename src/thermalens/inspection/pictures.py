@@ -15,7 +15,7 @@ from thermalens.inspection.results import CaptureResult, StoredThermogram
 
 CAPTURES = "captures"
 PHOTO_SIDE_PX = 1900  # A wide photo of this size still matches the thermogram pixel for pixel.
-_LOGO_SIZE_PX = (720, 240)
+_LOGO_SIZE_PX = (540, 160)
 _STEPS = 65534
 
 

@@ -90,6 +90,8 @@ class Recipe(_Settings):
     def _complete(self) -> Self:
         if "model" in self.detectors and self.model is None:
             raise ValueError('the detector "model" needs a model')
+        if "water" in self.detectors and self.polarity == "both":
+            raise ValueError("water shows warm or cold, so the polarity cannot be both")
         return self
 
     def changed(self, changes: dict[str, Any]) -> "Recipe":
@@ -105,7 +107,7 @@ class Recipe(_Settings):
         try:
             return Recipe.model_validate(settings)
         except ValidationError as error:
-            raise UsageError(f"The setting {describe(error)}.") from None
+            raise UsageError(f"In the settings, {describe(error)}.") from None
 
     def with_paths(self, convert: Callable[[Path], Path]) -> "Recipe":
         """A copy in which each file that the recipe names has gone through `convert`."""
@@ -176,7 +178,7 @@ def load_recipe(recipe: str | PathLike[str] | Recipe) -> Recipe:
 def describe(error: ValidationError) -> str:
     """The first thing that is wrong, as "`where` is not valid: why"."""
     first = error.errors()[0]
-    where = ".".join(str(part) for part in first["loc"] if "[" not in str(part)) or "its content"
+    where = ".".join(str(part) for part in first["loc"] if "[" not in str(part)) or "the whole"
     why = first["msg"].removeprefix("Value error, ").rstrip(".")
     return f"{where} is not valid: {why[0].lower()}{why[1:]}"
 

@@ -124,9 +124,11 @@ class Scale(Record):
     assumed: bool = False
     """The distance was not measured."""
     to_metres: dict[Role, Matrix]
-    """From each picture to metres on the surface. On the ground: east and south of `origin`."""
-    origin: Location | None = None
-    """Known only for a view of the ground."""
+    """From each picture to metres on the surface. On the ground: east and south of the camera."""
+    fov_deg: float | None = None
+    """Across the main picture, where the scale comes from the camera's pose."""
+    distance_m: float | None = None
+    """As given by the user. A rangefinder's reading goes before it."""
 
 
 class Limits(Record):
@@ -215,6 +217,8 @@ class Inspection(Record):
     inputs: list[str]
     roots: list[str]
     recipe: Recipe
+    corrections_digest: str = ""
+    """A hash of the corrections in review.json that this run used."""
     stored_logo: str | None = None
     models: list[str] = []
     """What the reader should know of each model that was used."""

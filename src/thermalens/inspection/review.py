@@ -1,8 +1,10 @@
 """The inspector's own work, as stored in review.json. Decisions apply after a run; corrections feed it."""
 
+import hashlib
 from typing import Annotated, Literal
 
 from pydantic import Field
+from pydantic_core import to_json
 
 from thermalens.inspection.results import FORMAT, Depth, Finding, Outline, Priority, Record, Status
 
@@ -64,3 +66,9 @@ class Review(Record):
     """The captures that were checked all over, and so may become labels."""
     next_drawn: int = 1
     """The number of the next drawn finding: D1, D2 and so on."""
+
+    @property
+    def corrections_digest(self) -> str:
+        """A hash of the corrections, to tell whether a run has used them. Empty when there are none."""
+        given = sorted((capture, own) for capture, own in self.corrections.items() if own != Correction())
+        return hashlib.sha256(to_json(given)).hexdigest()[:16] if given else ""

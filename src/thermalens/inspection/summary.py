@@ -37,12 +37,12 @@ def summarise(
     best, capture = ranked[0], captures[ranked[0].capture]
     cut = all(seen.cut for seen in ranked)
     size = best.metres if cut else _typical_size(ranked)
-    in_metres = any(plane.id == capture.plane and plane.unit == "m" for plane in planes)
+    plane = next((plane for plane in planes if plane.id == capture.plane), None)
     if shape is None and cut and len(ranked) > 1:
         shape = shapely.union_all([on_plane(seen, captures[seen.capture]) for seen in ranked])
     if shape is None or shape.is_empty:
         shape = on_plane(best, capture)
-    elif in_metres:
+    elif plane and plane.unit == "m":
         size = _size_on_plane(shape, best)
     outlines = [] if shape is None else from_polygon(shape, decimals=4)
     return Finding(
@@ -51,7 +51,7 @@ def summarise(
         depth=depth,
         evidence=best.evidence if best.depth == depth else "The photos of it disagree.",
         cut=cut,
-        location=location_of(ranked, captures),
+        location=location_of(ranked, captures, plane, shape),
         plane=capture.plane if outlines else None,
         plane_outline=outlines[0] if outlines else None,
         sightings=ranked,

@@ -1,0 +1,50 @@
+"""`thermalens demo`: simulated surveys, inspected as a user's card would be."""
+
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from typer import Argument
+
+from thermalens.cli import options
+from thermalens.cli.inspect import summary
+from thermalens.cli.progress import progress_bar
+from thermalens.errors import choose
+
+
+class _Job(NamedTuple):
+    recipe: str
+    asset: str
+    simulation: dict[str, Any]
+    settings: dict[str, Any]
+
+
+_JOBS = {
+    "wall": _Job("general", "A building's wall", {}, {}),
+    "pipe": _Job("piping", "An insulated pipe", {}, {}),
+    "honeycomb": _Job(
+        "honeycomb", "An aircraft panel", {"video": True}, {"distance_m": 1.0, "fov_deg": 33.0}
+    ),
+    "road": _Job("road", "A road, from a drone", {}, {}),
+}
+
+
+def demo(
+    jobs: Annotated[list[str] | None, Argument(help="Some of wall, pipe, honeycomb and road.")] = None,
+    out: options.Out = Path("thermalens-demo"),
+) -> None:
+    """Simulate small surveys with planted defects, and inspect them."""
+    from thermalens.simulation.kinds import simulate
+    from thermalens.survey import inspect
+
+    for name, job in {name: choose("demo", name, _JOBS) for name in jobs or _JOBS}.items():
+        simulated, results = out / "simulated" / name, out / name
+        with progress_bar() as progress:
+            if not (simulated / "truth.json").exists():
+                progress(f"Simulating the {name}", 0, 0)
+                simulate(name, simulated, **job.simulation)
+            cover = {"title": "Demonstration on simulated data", "asset": job.asset}
+            inspection = inspect(
+                simulated / "card", results, job.recipe, progress=progress, **cover, **job.settings
+            )
+        print(f"{job.asset}, {summary(inspection, results)}\n")
+    print(f"To go through the findings: thermalens review {results}")
