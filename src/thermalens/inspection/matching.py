@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import shapely
 
 from thermalens.inspection.results import Sighting
 
 _SHARED = 0.3  # Of the smaller of two shapes.
+_PART = 0.6  # How much of a fragment lies in the shape that it is a part of.
+_SAME_SIZE = 2.0  # The largest ratio between the areas of two whole sightings that lie apart.
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,29 +19,78 @@ class Placed:
 
     sighting: Sighting
     shape: shapely.Geometry
-    slack: float  # How far off it may be, in the plane's unit.
+    slack: float  # How far off registration may leave it, in the plane's unit.
 
 
-def match(placed: Sequence[Placed]) -> list[list[Placed]]:
-    """The sightings of each defect. Two whole sightings in one capture are never the same defect."""
-    shapes = [one.shape.buffer(one.slack, 2) for one in placed]
-    groups = {index: [index] for index in range(len(placed))}
-    group_of = list(groups)
-    pairs = [
-        (shapes[i].intersection(shapes[j]).area, i, j)
-        for i, j in shapely.STRtree(shapes).query(shapes).T.tolist()
-        if i < j and placed[i].sighting.capture != placed[j].sighting.capture
+class _Groups:
+    def __init__(self, placed: Sequence[Placed]) -> None:
+        self.placed = placed
+        self.of = list(range(len(placed)))
+        self.members = {index: [index] for index in self.of}
+
+    def captures(self, index: int, *, whole: bool = False) -> set[str]:
+        """Those that saw the group of a sighting."""
+        sightings = (self.placed[member].sighting for member in self.members[self.of[index]])
+        return {seen.capture for seen in sightings if not (whole and seen.cut)}
+
+    def join(self, first: int, second: int) -> None:
+        kept, dropped = self.of[first], self.of[second]
+        if kept != dropped:
+            for index in self.members[dropped]:
+                self.of[index] = kept
+            self.members[kept] += self.members.pop(dropped)
+
+
+def match(placed: Sequence[Placed], reach: float = 0.0) -> list[list[Placed]]:
+    """The sightings of each defect. `reach` is how far off a capture may lie if only its pose has placed it.
+
+    What one capture shows as two is two defects, unless one is a fragment that more captures see attached.
+    """
+    groups = _Groups(placed)
+    touching = _touching(placed)
+    for first, second, _ in touching:
+        # A crack that one photo shows in pieces is one crack if any other shows it whole.
+        apart = groups.captures(first, whole=True) & groups.captures(second, whole=True)
+        if not apart or placed[first].sighting.kind == "crack":
+            groups.join(first, second)
+    for small, large, share in touching:
+        if share >= _PART and len(groups.captures(small)) < len(groups.captures(large)):
+            groups.join(large, small)
+    for first, second in _within_reach(placed, reach):
+        if groups.captures(first).isdisjoint(groups.captures(second)):
+            groups.join(first, second)
+    return [[placed[index] for index in sorted(group)] for group in groups.members.values()]
+
+
+def _touching(placed: Sequence[Placed]) -> list[tuple[int, int, float]]:
+    """Overlapping pairs, the most alike first: the smaller, the larger, and the share of the smaller."""
+    shapes = np.array([one.shape.buffer(one.slack, 2) for one in placed])
+    areas = shapely.area(shapes)
+    first, second = _across_captures(placed, shapely.STRtree(shapes).query(shapes, "intersects"))
+    small, large = np.where(areas[first] <= areas[second], [first, second], [second, first])
+    shared = shapely.area(shapely.intersection(shapes[small], shapes[large]))
+    shares = shared / areas[small]
+    order = np.argsort(-shared / (areas[small] + areas[large]), kind="stable")
+    # Two photos may share only the ends of a long crack.
+    kept = (n for n in order if shares[n] >= _SHARED or placed[small[n]].sighting.kind == "crack")
+    return [(small[n], large[n], shares[n]) for n in kept]
+
+
+def _within_reach(placed: Sequence[Placed], reach: float) -> list[tuple[int, int]]:
+    """Pairs that could be one defect, the nearest first."""
+    shapes = np.array([one.shape for one in placed])
+    areas, centres = shapely.area(shapes), shapely.centroid(shapes)
+    # A cut sighting may be any amount smaller than its defect, but no larger.
+    most = np.where([one.sighting.cut for one in placed], np.inf, _SAME_SIZE * areas)
+    first, second = _across_captures(placed, shapely.STRtree(centres).query(centres, "dwithin", reach))
+    order = np.argsort(shapely.distance(centres[first], centres[second]), kind="stable")
+    return [
+        (i, j)
+        for i, j in zip(first[order], second[order], strict=True)
+        if areas[i] <= most[j] and areas[j] <= most[i]
     ]
-    for shared, i, j in sorted(pairs, key=lambda p: -p[0] / (shapes[p[1]].area + shapes[p[2]].area)):
-        first, second = group_of[i], group_of[j]
-        if first == second or shared < _SHARED * min(shapes[i].area, shapes[j].area):
-            continue
-        if _whole_in(placed, groups[first]).isdisjoint(_whole_in(placed, groups[second])):
-            for index in groups[second]:
-                group_of[index] = first
-            groups[first] += groups.pop(second)
-    return [[placed[index] for index in sorted(group)] for group in groups.values()]
 
 
-def _whole_in(placed: Sequence[Placed], group: list[int]) -> set[str]:
-    return {placed[index].sighting.capture for index in group if not placed[index].sighting.cut}
+def _across_captures(placed: Sequence[Placed], pairs: np.ndarray) -> np.ndarray:
+    captures = np.array([one.sighting.capture for one in placed])
+    return pairs[:, (pairs[0] < pairs[1]) & (captures[pairs[0]] != captures[pairs[1]])]

@@ -1,43 +1,102 @@
 """Giving a capture its scale, and a finding its place on Earth."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import numpy as np
+import shapely
 
 from thermalens.capture import Capture, Role
+from thermalens.imaging.earth import to_lat_lon, to_metres
+from thermalens.imaging.geometry import transform
+from thermalens.imaging.ground import Basis, Placement, locate
+from thermalens.imaging.outlines import to_polygon
 from thermalens.inspection.recipe import Recipe
-from thermalens.inspection.results import CaptureResult, Location, Scale, Sighting, to_matrix
+from thermalens.inspection.results import CaptureResult, Location, Plane, Scale, Sighting, to_matrix
+
+_BASES: dict[Basis, str] = {
+    "rangefinder": "the rangefinder",
+    "distance": "the distance given",
+    "height": "the height above take-off",
+}
+# A delamination changes sign between 06:30 and 08:00 and between 16:30 and 19:00 by the sun, the later the
+# deeper it lies. Summer time adds an hour. In those hours either sign may be right.
+_WARM_HOURS = range(9, 17)
+_COLD_HOURS = (*range(20, 24), *range(6))
+_UNSET_CLOCK_YEAR = 2005  # Cameras that have lost the time start again from 1970 or 2000.
 
 
 def scale_of(capture: Capture, homography: np.ndarray | None, recipe: Recipe) -> Scale | None:
     """How a capture's pixels become metres, if that is known. `homography` is its trusted alignment."""
     main: Role = "thermal" if capture.thermal else "visible"
-    picture = capture.thermal or capture.photo
+    picture, photo, pose = capture.thermal or capture.photo, capture.photo, capture.metadata.pose
     assert picture is not None
-    fov_deg = recipe.fov_deg or capture.metadata.fov_deg
-    distance_m = capture.metadata.pose.range_m or recipe.reading.distance_m
+    fov_deg, distance_m = recipe.fov_deg or capture.metadata.fov_deg, recipe.reading.distance_m
     if recipe.known_length:
-        basis, metres_per_px = "a known length", recipe.known_length[1] / recipe.known_length[0]
-    elif fov_deg and distance_m:
-        basis = "the rangefinder" if capture.metadata.pose.range_m else "the distance given"
-        metres_per_px = 2 * distance_m * math.tan(math.radians(fov_deg / 2)) / picture.size[0]
+        pixel_m = recipe.known_length[1] / recipe.known_length[0]
+        scale, matrices = Scale(basis="a known length", to_metres={}), {main: np.diag([pixel_m, pixel_m, 1])}
+    elif fov_deg and (placement := locate(pose, fov_deg, picture.size, distance_m)):
+        basis, matrices = placement.basis, {main: placement.homography}
+        scale = Scale(
+            basis=_BASES[basis],
+            assumed=basis == "height",
+            to_metres={},
+            fov_deg=fov_deg,
+            distance_m=distance_m,
+        )
+        if (
+            capture.thermal
+            and photo
+            and photo.fov_deg
+            and (own := locate(pose, photo.fov_deg, photo.size, distance_m))
+        ):
+            matrices["visible"] = own.homography
     else:
         return None
-    to_metres = np.diag([metres_per_px, metres_per_px, 1.0])
-    matrices = {main: to_matrix(to_metres)}
     if homography is not None:
-        matrices["visible"] = to_matrix(to_metres @ np.linalg.inv(homography))
-    return Scale(basis=basis, to_metres=matrices)
+        matrices["visible"] = matrices["thermal"] @ np.linalg.inv(homography)
+    return scale.model_copy(
+        update={"to_metres": {role: to_matrix(matrix) for role, matrix in matrices.items()}}
+    )
 
 
-def location_of(sightings: Sequence[Sighting], captures: Mapping[str, CaptureResult]) -> Location | None:
-    """Where the defect seen in `sightings`, the best first, is; failing that, where the camera was."""
-    pose = captures[sightings[0].capture].metadata.pose
-    if pose.lat is None or pose.lon is None:
+def placement_of(capture: CaptureResult) -> Placement | None:
+    """Of the capture's main picture, where its scale comes from its pose."""
+    scale = capture.scale
+    if scale is None or scale.fov_deg is None:
         return None
-    return Location(lat=pose.lat, lon=pose.lon, of="camera")
+    return locate(capture.metadata.pose, scale.fov_deg, capture.size, scale.distance_m)
+
+
+def location_of(
+    sightings: Sequence[Sighting],
+    captures: Mapping[str, CaptureResult],
+    plane: Plane | None = None,
+    shape: shapely.Geometry | None = None,
+) -> Location | None:
+    """Where the defect seen in `sightings`, the best first, is; failing that, where the camera was.
+
+    Its `shape` on a `plane` of the ground is the best guide, since every capture there has helped to fix it.
+    """
+    whole = [seen for seen in sightings if not seen.cut] or sightings
+    located = [place for seen in whole if (place := _sighted_at(seen, captures[seen.capture]))]
+    if not located:
+        pose = captures[sightings[0].capture].metadata.pose
+        return (
+            None
+            if pose.lat is None or pose.lon is None
+            else Location(lat=pose.lat, lon=pose.lon, of="camera")
+        )
+    if plane and plane.origin and shape is not None and not shape.is_empty:
+        origin, centre = plane.origin, np.array(shape.centroid.coords)
+    else:
+        origin = located[0]
+        offsets = to_metres((origin.lat, origin.lon), np.array([(place.lat, place.lon) for place in located]))
+        centre = offsets.mean(axis=0, keepdims=True)
+    lat, lon = to_lat_lon((origin.lat, origin.lon), centre)[0].round(8).tolist()
+    # More sightings do not make it smaller: one flight's errors of position and heading are mostly shared.
+    uncertainty_m = float(np.median([place.uncertainty_m or 0 for place in located]))
+    return Location(lat=lat, lon=lon, of="finding", uncertainty_m=round(uncertainty_m, 2))
 
 
 def expected_polarity(capture: Capture, recipe: Recipe, *, lit: bool) -> Literal["warm", "cold"] | None:
@@ -46,6 +105,19 @@ def expected_polarity(capture: Capture, recipe: Recipe, *, lit: bool) -> Literal
         return None
     if recipe.polarity != "both":
         return recipe.polarity
-    if capture.metadata.time is None:
+    time = capture.metadata.time
+    if time is None or time.year < _UNSET_CLOCK_YEAR:
         return "warm" if lit else None
-    return "warm" if 7 <= capture.metadata.time.hour < 18 else "cold"
+    return "warm" if time.hour in _WARM_HOURS else "cold" if time.hour in _COLD_HOURS else None
+
+
+def _sighted_at(sighting: Sighting, capture: CaptureResult) -> Location | None:
+    pose, placement, scale = capture.metadata.pose, placement_of(capture), capture.scale
+    if placement is None or scale is None or sighting.metres is None or pose.lat is None or pose.lon is None:
+        return None
+    to_main = np.linalg.inv(placement.homography) @ scale.to_metres[sighting.image]
+    offset = placement.offset_m(transform(to_main, np.array(to_polygon(sighting.outline).centroid.coords))[0])
+    if offset is None:
+        return None
+    lat, lon = to_lat_lon((pose.lat, pose.lon), offset[None, :2])[0].tolist()
+    return Location(lat=lat, lon=lon, of="finding", uncertainty_m=placement.uncertainty_m(offset))
