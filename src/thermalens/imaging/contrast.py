@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from thermalens.errors import UsageError
+from thermalens.imaging.carrier import carrier_samples
 from thermalens.imaging.surround import (
     Surround,
     continue_into_gaps,
@@ -20,7 +21,6 @@ from thermalens.imaging.surround import (
 
 NOISE_SAMPLES = 20_000
 UNEVEN_SHARE = 0.08  # Of the contrast. A ring that departs further from its surface holds two things.
-RAYS = 72
 FIT_RADIUS_PX = 10  # A larger region's surround is fitted on a reduced copy.
 
 
@@ -117,11 +117,14 @@ def measure_region(
     surface, clutter = surround.surface, surround.clutter
     sign, peak, (x, y) = _peak(values, surface, region, noise)
     if surround.upper_clutter > UNEVEN_SHARE * peak:
-        carrier = _carrier(sign * (values - surface), region, sound, (x, y), peak)
+        # Where the ring misleads, its surface may put the peak in the wrong place: use the region's heart.
+        depth = distance_from(~region)
+        _, deepest, _, heart = cv2.minMaxLoc(depth)
+        carrier = carrier_samples(cv2.blur(values, (3, 3)), region, sound, heart, float(surface[heart[::-1]]))
         if carrier is not None:
-            surface = np.full_like(surface, values[carrier].mean())
-            clutter = float(values[carrier].std())
-            sign, peak, (x, y) = _peak(values, surface, region, noise)
+            surface, clutter = np.full_like(surface, carrier.mean()), float(carrier.std())
+            # Near its outline a region may already blur into the backdrop.
+            sign, peak, (x, y) = _peak(values, surface, depth >= 0.45 * deepest, noise)
     spread = max(clutter, noise / radius, 1e-3 * abs(peak), 1e-12)
     return RegionFigures(*plain, float(surface[y, x]), float(sign * peak), float(abs(peak) / spread))
 
@@ -133,35 +136,6 @@ def _peak(
     rise = values - surface
     sign = 1 if rise[region].mean() >= 0 else -1
     return sign, *robust_peak(sign * rise, region, noise)
-
-
-def _carrier(
-    rise: np.ndarray, region: np.ndarray, sound: np.ndarray, place: tuple[int, int], peak: float
-) -> tuple[np.ndarray, np.ndarray] | None:
-    """Rows and columns of the pipe, beam or conductor that a region sits on, if its ring is mostly backdrop.
-
-    Rays leave the peak in all directions. The carrier is the pair of opposite rays that stay the highest
-    beyond the region, or else a single ray that stays high all the way from the outline.
-    """
-    angles = np.linspace(0, 2 * np.pi, RAYS, endpoint=False)[:, None]
-    reach = np.linspace(0, max(region.shape), 96)
-    xs, ys = np.rint(place[0] + np.cos(angles) * reach), np.rint(place[1] + np.sin(angles) * reach)
-    rows, columns = ys.clip(0, rise.shape[0] - 1).astype(int), xs.clip(0, rise.shape[1] - 1).astype(int)
-    near = 0.8 * np.sqrt(np.count_nonzero(region) / np.pi) + 2
-    distance = np.where((rows == ys) & (columns == xs), distance_from(region)[rows, columns], np.inf)
-    beyond = sound[rows, columns] & (distance > near) & (distance <= 1.6 * near + 3)
-    along = rise[rows, columns]
-    lowest = np.where(beyond.any(axis=1), np.where(beyond, along, np.inf).min(axis=1), -np.inf)
-    pairs = np.minimum(lowest[: RAYS // 2], lowest[RAYS // 2 :])
-    unbroken = np.minimum(lowest, np.where((distance > 0) & (distance <= near), along, np.inf).min(axis=1))
-    single = np.where(unbroken < 0.85 * peak, unbroken, -np.inf)
-    if pairs.max() > UNEVEN_SHARE * peak:
-        rays = [pairs.argmax(), pairs.argmax() + RAYS // 2]
-    elif single.max() > 0.3 * peak:
-        rays = [single.argmax()]
-    else:
-        return None
-    return rows[rays][beyond[rays]], columns[rays][beyond[rays]]
 
 
 def _host(region: np.ndarray, labels: np.ndarray) -> int:

@@ -19,8 +19,10 @@ RING_SAMPLES = 96
 # A look is ordinary if this share of the ring has it: a pipe, a lane marking or a shadow that passes through.
 ORDINARY_SHARE = 0.07
 # The least spread of lightness, two colour axes and log roughness: JPEG and the eye resolve no finer.
-LEAST_SPREAD = np.array([0.7, 0.7, 0.7, 0.12], np.float32)
-MIN_STRENGTH = 3.0
+LEAST_SPREAD = np.array([0.7, 0.7, 0.7, 0.07], np.float32)
+MIN_COHERENCE = 0.4
+MIN_LIKENESS = 0.8  # The cosine between two looks at which they belong to one mark.
+MIN_STRENGTH = 2.6
 MIN_OVERLAP = 0.42
 
 
@@ -103,17 +105,24 @@ def _best_mark(region: np.ndarray, photo: np.ndarray, seen: np.ndarray, half_wid
     ring = seen & (distance > near) & (distance <= far)
     if np.count_nonzero(ring) < RING_SAMPLES / 2 or not (region & seen).any():
         return None
-    looks = _standardised(_looks(photo, size, half_width_px), ring, lag_px=max(round(half_width_px), 2))
-    strangeness = _strangeness(looks, ring, seen & (distance <= near + 1))
+    looks = _without_lines(_looks(photo, size, half_width_px), seen & (distance > near))
+    looks = _standardised(looks, ring, lag_px=max(round(half_width_px), 2))
+    strangeness = _strangeness(looks, ring, seen & (distance <= (near + far) / 2))
     region = _shifted_onto(strangeness, region, int(shift_px + 1)) & seen
     if not region.any():
         return None
     strength = quantile(strangeness[region], 0.6)
-    marked = strangeness > strength / 2
+    looks -= np.median(looks[ring], axis=0)
+    own = looks[region].mean(axis=0)
+    alike = looks @ own > MIN_LIKENESS * np.linalg.norm(looks, axis=2) * np.linalg.norm(own)
+    marked = (strangeness > strength / 2) & (region | alike)
+    # Threads of strangeness, along edges and cracks, are no part of a mark as wide as the region.
+    thread = np.ones((3, 3) if half_width_px > 3 else (1, 1), np.uint8)
+    marked = cv2.morphologyEx(marked.view(np.uint8), cv2.MORPH_OPEN, thread).view(bool)
     parts = cv2.connectedComponents(marked.view(np.uint8))[1]
     marked &= np.isin(parts, parts[region])
     overlap = np.count_nonzero(marked & region) / np.count_nonzero(marked | region)
-    return _Mark(strength, overlap, _in_words(looks[region].mean(axis=0) - np.median(looks[ring], axis=0)))
+    return _Mark(strength, overlap, _in_words(own))
 
 
 def _looks(photo: np.ndarray, size: tuple[int, int], half_width_px: float) -> np.ndarray:
@@ -128,6 +137,29 @@ def _looks(photo: np.ndarray, size: tuple[int, int], half_width_px: float) -> np
     return cv2.GaussianBlur(looks, (0, 0), max(half_width_px / 6, 0.5))
 
 
+def _without_lines(looks: np.ndarray, outside: np.ndarray) -> np.ndarray:
+    """Take out what runs straight through the window, if anything does: a pipe's shading, a kerb, a lane."""
+    lightness = np.ascontiguousarray(looks[..., 0])
+    dx, dy = cv2.Scharr(lightness, -1, 1, 0)[outside], cv2.Scharr(lightness, -1, 0, 1)[outside]
+    # With angles times four, seams and posts that cross at right angles agree with the lines they cross.
+    doubled = (dx + 1j * dy) ** 2
+    fourfold = (doubled**2 / (np.abs(doubled) + 1e-9)).sum()
+    if abs(fourfold) <= MIN_COHERENCE * np.abs(doubled).sum():
+        return looks
+    normal = np.sqrt(fourfold)
+    angle = np.angle(normal if (doubled.sum() * normal.conjugate()).real > 0 else -normal) / 2
+    rows, columns = np.indices(outside.shape)
+    across = columns * np.cos(angle) + rows * np.sin(angle)
+    lines = np.rint(across[outside])
+    places, counts = np.unique(lines, return_counts=True)
+    middles = np.cumsum(counts) - (counts + 1) // 2
+    medians = [channel[np.lexsort((channel, lines))[middles]] for channel in looks[outside].T]
+    usual = np.dstack([np.interp(across, places, median) for median in medians]).astype(np.float32)
+    # No edge is quite straight, so forgive as much as the lines themselves change within a pixel or so.
+    slack = cv2.morphologyEx(usual, cv2.MORPH_GRADIENT, None) / 2
+    return looks - np.clip(looks, usual - slack, usual + slack)
+
+
 def _standardised(looks: np.ndarray, ring: np.ndarray, *, lag_px: int) -> np.ndarray:
     """Take out the slope of the light, and divide by how much the ring varies over `lag_px`."""
     changes = []
@@ -139,7 +171,6 @@ def _standardised(looks: np.ndarray, ring: np.ndarray, *, lag_px: int) -> np.nda
         changes.append(np.sort(np.abs(steps - slope), axis=0)[len(steps) // 2])
         along = along - np.arange(len(along), dtype=np.float32)[:, None, None] * slope / lag_px
         looks = np.moveaxis(along, 0, axis)
-    # The calmer direction, since the shading across a pipe or a kerb is no texture.
     spread = MAD_TO_SIGMA / np.sqrt(2) * np.sqrt(changes[0] * changes[1])
     return looks / np.hypot(spread, LEAST_SPREAD).astype(np.float32)
 

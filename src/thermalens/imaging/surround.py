@@ -106,10 +106,10 @@ def outline_of(region: np.ndarray) -> np.ndarray:
     return np.concatenate(rings)[:, 0]
 
 
-def closed_part(outline: np.ndarray, valid: np.ndarray) -> np.ndarray:
-    """The points of an outline that are an edge in the picture, and not the end of what was measured."""
+def is_closed(outline: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    """Which points of an outline are an edge in the picture, and not the end of what was measured."""
     inner = cv2.erode(valid.view(np.uint8), None, borderType=cv2.BORDER_CONSTANT, borderValue=0)
-    return outline[inner[outline[:, 1], outline[:, 0]] > 0]
+    return inner[outline[:, 1], outline[:, 0]] > 0
 
 
 def sprawl(outline_px: int, area_px: int) -> float:

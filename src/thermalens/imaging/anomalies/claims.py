@@ -3,7 +3,6 @@
 import numpy as np
 
 from thermalens.imaging.anomalies.frame import Anomaly
-from thermalens.imaging.surround import distance_from, window_around
 
 
 class Claims:
@@ -35,12 +34,7 @@ class Claims:
 
     def add(self, anomaly: Anomaly) -> None:
         self.anomalies.append(anomaly)
-        (rows, columns), (height, width) = anomaly.window, anomaly.mask.shape
-        window = window_around((columns.start, rows.start, width, height), anomaly.skirt_px, self.taken.shape)
-        mask = np.zeros(self.taken[window].shape, bool)
-        mask[rows.start - window[0].start :, columns.start - window[1].start :][:height, :width] = (
-            anomaly.mask
-        )
-        held = (distance_from(mask) <= anomaly.skirt_px) & ~self.taken[window]
+        window, distance = anomaly.distances(anomaly.skirt_px, self.taken.shape)
+        held = (distance <= anomaly.skirt_px) & ~self.taken[window]
         self._owners[window][held] = len(self.anomalies)
         self.taken[window] |= held

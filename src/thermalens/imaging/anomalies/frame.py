@@ -9,7 +9,7 @@ from thermalens.capture import Unit
 from thermalens.errors import UsageError, choose
 from thermalens.imaging.anomalies.pyramid import Level, build_pyramid, remove_stripes
 from thermalens.imaging.contrast import noise_level, usable_pixels
-from thermalens.imaging.surround import Window, continue_into_gaps, window_around
+from thermalens.imaging.surround import Window, continue_into_gaps, distance_from, window_around
 
 MIN_AREA_PX = 3
 # Rounding to whole levels, and the compression after it, make specks of a few levels however calm the scene.
@@ -40,6 +40,7 @@ class Anomaly:
 
     window: Window
     mask: np.ndarray
+    sign: int  # 1 warm, -1 cold.
     contrast: float  # Always positive.
     importance: float
     skirt_px: int  # How far beyond its outline it still shows.
@@ -47,6 +48,14 @@ class Anomaly:
     @property
     def area_px(self) -> int:
         return int(np.count_nonzero(self.mask))
+
+    def distances(self, reach_px: int, shape: tuple[int, ...]) -> tuple[Window, np.ndarray]:
+        """A window that is wider by `reach_px`, and the distance of each of its pixels from the anomaly."""
+        (rows, columns), (height, width) = self.window, self.mask.shape
+        window = window_around((columns.start, rows.start, width, height), reach_px, shape)
+        mask = np.zeros([side.stop - side.start for side in window], bool)
+        mask[rows.start - window[0].start :, columns.start - window[1].start :][:height, :width] = self.mask
+        return window, distance_from(mask)
 
 
 def importance(contrast: float, area_share: float, sprawl: float) -> float:

@@ -9,11 +9,11 @@ from thermalens.imaging.anomalies.pyramid import Level, Seed
 from thermalens.imaging.surround import (
     Surround,
     Window,
-    closed_part,
     component_at,
     distance_from,
     edge_widths,
     fit_surround,
+    is_closed,
     outline_of,
     ring_limits,
     window_around,
@@ -112,12 +112,21 @@ def _regrow(
         return None
     mask = component_at((rise >= peak / 2) & valid, place)
     area, outline = int(np.count_nonzero(mask)), outline_of(mask)
-    closed = closed_part(outline, valid)
-    open_share = 1 - len(closed) / len(outline)
+    closed = is_closed(outline, valid)
+    open_share = 1 - np.count_nonzero(closed) / len(outline)
     if open_share > MAX_OPEN_SHARE or area > MAX_AREA_SHARE * level.values.size:
         return None
-    widths = edge_widths(rise, closed, peak)
+    if open_share and not first and _passes_through(closed):
+        return None
+    widths = edge_widths(rise, outline[closed], peak)
     sharp, usual, soft = widths[[len(widths) // 7, len(widths) // 2, -1 - len(widths) // 7]].tolist()
     return Region(
         level, window, mask, surround, mask & free, peak, usual, soft / sharp, open_share, len(outline), area
     )
+
+
+def _passes_through(closed: np.ndarray) -> bool:
+    """Whether an outline has two long sides between open ends, as a band has that crosses the picture."""
+    ends = np.flatnonzero(~closed)
+    sides = np.diff(ends, append=ends[0] + len(closed))
+    return np.count_nonzero(sides > 0.2 * len(closed)) >= 2

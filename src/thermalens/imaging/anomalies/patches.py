@@ -139,7 +139,7 @@ def _outline(frame: Frame, region: Region, sign: int, sky: Sky | None, *, weight
     mask = component_at(smooth >= min(peak, smooth[rough].max()) / 2, (x, y))
     if np.count_nonzero(mask) < MIN_AREA_PX:  # The least spot that can be shown.
         mask = rough
-    return Anomaly(window, mask, peak, weight * peak, int(0.9 * region.edge_px * scale) + 1)
+    return Anomaly(window, mask, sign, peak, weight * peak, int(0.9 * region.edge_px * scale) + 1)
 
 
 def _is_one_pixel(rise: np.ndarray, x: int, y: int) -> bool:

@@ -10,9 +10,9 @@ import numpy as np
 from thermalens.imaging.anomalies.claims import Claims
 from thermalens.imaging.anomalies.frame import Anomaly, Frame, importance
 from thermalens.imaging.surround import (
-    closed_part,
     component_at,
     distance_from,
+    is_closed,
     outline_of,
     quantile,
     ring_limits,
@@ -45,12 +45,14 @@ def find_summits(frame: Frame, sign: int, claims: Claims) -> None:
         least = max(
             least / frame.sensitivity, frame.min_contrast, MIN_SHARE_OF_HIGHEST * (highest - ordinary)
         )
-        _climb(frame, values, ordinary, least, claims)
+        _climb(frame, values, sign, ordinary, least, claims)
         if claims.taken[y, x]:
             return
 
 
-def _climb(frame: Frame, values: np.ndarray, ordinary: float, least: float, claims: Claims) -> None:
+def _climb(
+    frame: Frame, values: np.ndarray, sign: int, ordinary: float, least: float, claims: Claims
+) -> None:
     """Try the highest places in turn."""
     valid = frame.levels[0].valid
     unseen = valid & ~claims.taken
@@ -59,14 +61,14 @@ def _climb(frame: Frame, values: np.ndarray, ordinary: float, least: float, clai
         if not unseen[y, x] or peak - ordinary < least:
             return
         top = component_at((values >= (peak + ordinary) / 2) & valid, (x, y))
-        anomaly = _summit(frame, values, top, ordinary, least) if unseen[top].all() else None
+        anomaly = _summit(frame, values, sign, top, ordinary, least) if unseen[top].all() else None
         unseen &= ~top
         if anomaly and claims.is_new(anomaly):
             claims.add(anomaly)
 
 
 def _summit(
-    frame: Frame, values: np.ndarray, top: np.ndarray, ordinary: float, least: float
+    frame: Frame, values: np.ndarray, sign: int, top: np.ndarray, ordinary: float, least: float
 ) -> Anomaly | None:
     area_px = np.count_nonzero(top)
     if area_px < MIN_AREA_PX:
@@ -86,12 +88,11 @@ def _summit(
         return None
     mask = component_at(body & (values >= peak - contrast / 2), place)
     rank = importance(WEIGHT * contrast, share, sprawl(len(outline_of(top)), area_px))
-    return Anomaly(window, mask, contrast, rank, skirt_px=4)
+    return Anomaly(window, mask, sign, contrast, rank, skirt_px=4)
 
 
 def _is_enclosed(mask: np.ndarray, valid: np.ndarray) -> bool:
-    outline = outline_of(mask)
-    return len(closed_part(outline, valid)) == len(outline)
+    return bool(is_closed(outline_of(mask), valid).all())
 
 
 def _without_leads(top: np.ndarray) -> np.ndarray:
