@@ -1,0 +1,18 @@
+"""Bringing a thermogram and a visible photo onto each other, automatically or from points."""
+
+from thermalens.imaging.alignment.automatic import align, align_rig, guess_from_fov
+from thermalens.imaging.alignment.manual import from_points
+from thermalens.imaging.alignment.overlay import draw_overlay, photo_on_thermal_grid
+from thermalens.imaging.alignment.pyramid import usable_photo
+from thermalens.imaging.alignment.result import Alignment
+
+__all__ = [
+    "Alignment",
+    "align",
+    "align_rig",
+    "draw_overlay",
+    "from_points",
+    "guess_from_fov",
+    "photo_on_thermal_grid",
+    "usable_photo",
+]

@@ -1,0 +1,102 @@
+"""Automatic alignment of one pair, or of a rigid pair of cameras from several."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from thermalens.errors import UsageError
+from thermalens.imaging.alignment.attempt import begin, finish
+from thermalens.imaging.alignment.canvas import centred
+from thermalens.imaging.alignment.pyramid import (
+    Pyramid,
+    photo_pyramid,
+    scale_of,
+    thermal_pyramid,
+    usable_photo,
+)
+from thermalens.imaging.alignment.result import Alignment
+from thermalens.imaging.alignment.trust import MIN_LEAD
+from thermalens.imaging.geometry import Size, corners
+
+# Widths of the thermal frame, in photo widths, from which the wide search starts. Each start reaches a third
+# up and down, so together they cover a quarter of the photo to four times it.
+SPANS = (1 / 3, 1 / 1.75, 1.0, 1.75, 3.0)
+MAX_SPAN = 20
+
+
+def align(values: np.ndarray, visible: np.ndarray, *, guess: np.ndarray | None = None) -> Alignment:
+    """Find how an (H, W) thermogram lies in a uint8 photo of any size. NaN and black borders are left out.
+
+    The search starts from the homography `guess`, or else from equal widths, and widens if it finds nothing
+    to trust there. Where the pictures say next to nothing, the result is `guess`.
+    """
+    return align_rig([(values, visible)], guess)
+
+
+def align_rig(pairs: Iterable[tuple[np.ndarray, np.ndarray]], guess: np.ndarray | None = None) -> Alignment:
+    """One alignment for a rigid pair of cameras, from several (values, visible) pairs of the same sizes.
+
+    The frames' edges are pooled before anything is decided, so frames that each leave the answer open can
+    settle it together. Time and memory grow with their number: 4 to 12 are enough.
+    """
+    frames = [
+        (thermal_pyramid(values), photo_pyramid(visible), usable_photo(visible)) for values, visible in pairs
+    ]
+    sizes = {(thermal.size, photo.size) for thermal, photo, _ in frames}
+    if len(sizes) != 1:
+        raise UsageError(
+            f"A rig needs pairs that all have the same sizes, not {sorted(sizes) or 'no pairs'}."
+        )
+    size, photo_size = sizes.pop()
+    start = _spanning(size, photo_size, 1.0) if guess is None else _checked(guess, size, photo_size)
+    if not any(usable for _, _, usable in frames):
+        return Alignment(start, 0.0, False, "the photo is black, too dark or blank")
+    thermals, photos = zip(*((thermal, photo) for thermal, photo, usable in frames if usable), strict=True)
+    return _align(thermals, photos, start, guessed=guess is not None)
+
+
+def guess_from_fov(
+    thermal_size: Size, thermal_fov_deg: float, photo_size: Size, photo_fov_deg: float
+) -> np.ndarray:
+    """The homography between two cameras that look the same way. Fields of view are across the width."""
+    if not (0 < thermal_fov_deg < 180 and 0 < photo_fov_deg < 180):
+        raise UsageError(
+            f"Fields of view lie between 0 and 180 degrees, not {thermal_fov_deg} and {photo_fov_deg}."
+        )
+    span = np.tan(np.radians(thermal_fov_deg) / 2) / np.tan(np.radians(photo_fov_deg) / 2)
+    return _spanning(thermal_size, photo_size, span)
+
+
+def _align(
+    thermals: Sequence[Pyramid], photos: Sequence[Pyramid], start: np.ndarray, *, guessed: bool
+) -> Alignment:
+    near = begin(thermals, photos, start, anywhere=False)
+    homography, result = finish(near)
+    if result.doubt:
+        starts = [_spanning(thermals[0].size, photos[0].size, span) for span in SPANS if guessed or span != 1]
+        attempts = (begin(thermals, photos, other, anywhere=True) for other in starts)
+        far = max(attempts, key=lambda attempt: attempt.fits[0].evidence)
+        if far.fits[0].evidence > near.fits[0].evidence:
+            far_homography, far_result = finish(far)
+            if not far_result.doubt:
+                homography, result = far_homography, far_result
+    if guessed and result.lead < MIN_LEAD / 2:
+        homography = start
+    return Alignment(homography, max(result.fit.score, 0.0), not result.doubt, result.doubt)
+
+
+def _spanning(size: Size, photo_size: Size, span: float) -> np.ndarray:
+    return centred(size, photo_size, span * photo_size[0] / size[0])
+
+
+def _checked(guess: np.ndarray, size: Size, photo_size: Size) -> np.ndarray:
+    guess = np.array(guess, np.float64)
+    if guess.shape != (3, 3) or not np.isfinite(guess).all():
+        raise UsageError("A guess must be a 3x3 matrix of finite numbers, from thermal to visible pixels.")
+    depths = corners(size) @ guess[2, :2] + guess[2, 2]
+    in_front = (depths > 0).all() or (depths < 0).all()
+    if not (in_front and 1 / MAX_SPAN < scale_of(guess) * size[0] / photo_size[0] < MAX_SPAN):
+        raise UsageError(
+            f"A guess must keep the thermogram within {MAX_SPAN} times the photo's size, either way."
+        )
+    return guess / guess[2, 2]

@@ -1,0 +1,89 @@
+"""Edge fields: what a thermogram and a photo have in common.
+
+Edges lie in the same places in both bands, but differ in sign and strength. Squaring the gradient as a
+complex number removes the sign, and dividing by its magnitude removes the strength.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from thermalens.imaging.alignment.pyramid import Pyramid
+from thermalens.imaging.geometry import Size
+
+BLUR_PX = 0.8
+# A gradient counts half at the sum of two strengths. One follows its neighbourhood, so that faint edges in a
+# dark corner count too. The other follows the picture's quietest quarter, so that noise and grain do not.
+OF_NEIGHBOURS, NEIGHBOURHOOD_PX = 0.55, 21
+OF_QUIET = 2.5
+MEAN_WINDOW_PX = 15  # Removing the local mean keeps a prevailing direction from matching everywhere.
+
+_GAUSS = cv2.getGaussianKernel(5, BLUR_PX).ravel()
+_SMOOTH, _SLOPE = np.convolve(_GAUSS, [1, 2, 1]), np.convolve(_GAUSS, [-1, 0, 1])  # Blur and Sobel in one.
+
+
+@dataclass(frozen=True, eq=False)
+class Edges:
+    """The edge fields of one or more frames of one camera, on one canvas."""
+
+    field: np.ndarray  # complex64 (frames, H, W), zero where not valid.
+    valid: np.ndarray  # bool (frames, H, W)
+
+
+def edges_of(pictures: Sequence[Pyramid], homography: np.ndarray, size: Size) -> Edges:
+    """The edges on a canvas of `size` that `homography` maps into each of the pictures."""
+    field = np.zeros((len(pictures), size[1], size[0]), np.complex64)
+    valid = np.empty(field.shape, bool)
+    for index, picture in enumerate(pictures):
+        grey, mask = picture.sample(homography, size)
+        mask = cv2.erode(mask, np.ones((5, 5), np.uint8))
+        _write_field(grey, mask, as_planes(field[index]))
+        valid[index] = mask
+    return Edges(field, valid)
+
+
+def _write_field(grey: np.ndarray, mask: np.ndarray, out: np.ndarray) -> None:
+    dx, dy = (
+        cv2.sepFilter2D(grey, -1, *taps, borderType=cv2.BORDER_REPLICATE)
+        for taps in ((_SLOPE, _SMOOTH), (_SMOOTH, _SLOPE))
+    )
+    xx, yy = dx * dx, dy * dy
+    power = xx + yy
+    strength = np.sqrt(power)
+    sample = strength[::4, ::4][mask[::4, ::4] > 0]
+    if sample.size == 0:
+        return
+    quiet = np.partition(sample, sample.size // 4)[sample.size // 4] + 0.05 * sample.mean()
+    half = OF_NEIGHBOURS * cv2.blur(strength * mask, (NEIGHBOURHOOD_PX,) * 2) + OF_QUIET * quiet
+    power += half * half + 1e-10
+    weight = mask / power
+    field = cv2.merge([(xx - yy) * weight, 2 * dx * dy * weight])
+    field -= cv2.blur(field, (MEAN_WINDOW_PX, MEAN_WINDOW_PX))
+    cv2.copyTo(field, mask, out)
+
+
+def as_planes(field: np.ndarray) -> np.ndarray:
+    """A complex64 (H, W) field seen as the float32 (H, W, 2) that OpenCV takes."""
+    return field.view(np.float32).reshape(*field.shape, 2)
+
+
+def agreement(first: Edges, second: Edges) -> float:
+    """The cosine between two fields where both are valid: 1 for the same edges, about 0 for unrelated ones."""
+    a, b = first.field * second.valid, second.field * first.valid
+    return float(np.vdot(a, b).real / (np.sqrt(np.vdot(a, a).real * np.vdot(b, b).real) + 1e-6))
+
+
+def spectra(field: np.ndarray, size: Size) -> list[np.ndarray]:
+    """Each frame's Fourier transform, after padding to `size` with zeros."""
+    bottom, right = size[1] - field.shape[1], size[0] - field.shape[2]
+    return [
+        cv2.dft(cv2.copyMakeBorder(as_planes(f), 0, bottom, 0, right, cv2.BORDER_CONSTANT)) for f in field
+    ]
+
+
+def correlate(moving: list[np.ndarray], fixed: list[np.ndarray]) -> np.ndarray:
+    """From two sets of spectra, (H, W, 2): at [y, x], the product of fixed(p) and moving(p + (x, y))."""
+    products = [cv2.mulSpectrums(m, f, 0, conjB=True) for m, f in zip(moving, fixed, strict=True)]
+    return cv2.idft(sum(products[1:], products[0]), flags=cv2.DFT_SCALE)

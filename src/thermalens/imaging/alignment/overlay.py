@@ -1,0 +1,39 @@
+"""Seeing an alignment: the photo on the thermogram's grid, and the thermogram's edges drawn over it."""
+
+import cv2
+import numpy as np
+
+from thermalens.imaging.alignment.pyramid import scale_of
+from thermalens.imaging.geometry import Size, resizing, shrink, size_of, warp
+from thermalens.imaging.palettes import colourise, display_range
+
+PANEL_PX = 640
+EDGE_RGB = (0, 255, 255)
+
+
+def photo_on_thermal_grid(
+    visible: np.ndarray, homography: np.ndarray, size: Size
+) -> tuple[np.ndarray, np.ndarray]:
+    """The photo resampled, without aliasing, to a thermogram of `size`, and the mask of where it reaches."""
+    small = shrink(visible, round(1.5 * max(visible.shape[:2]) / scale_of(homography)))
+    to_thermal = np.linalg.inv(resizing(size_of(visible), size_of(small)) @ homography)
+    return warp(small, to_thermal, size), warp(np.ones(small.shape[:2], bool), to_thermal, size)
+
+
+def draw_overlay(values: np.ndarray, visible: np.ndarray, homography: np.ndarray) -> np.ndarray:
+    """Side by side as RGB: the thermogram, and the aligned photo under the thermogram's strongest edges."""
+    factor = PANEL_PX / max(values.shape)
+    size = round(values.shape[1] * factor), round(values.shape[0] * factor)
+    photo, _ = photo_on_thermal_grid(visible, homography @ resizing(size, size_of(values)), size)
+    low, high = display_range(values)
+    enlarged = cv2.resize(values.astype(np.float32), size)
+    photo[_strong_edges(enlarged, blur_px=max(1.5, factor))] = EDGE_RGB
+    return np.hstack([colourise(enlarged, low, high), photo])
+
+
+def _strong_edges(values: np.ndarray, blur_px: float) -> np.ndarray:
+    smooth = cv2.GaussianBlur(values, (0, 0), blur_px)
+    slopes = np.nan_to_num([cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1)])
+    strong = np.percentile(np.hypot(*slopes), 90) + 1e-9
+    dx, dy = np.clip(slopes * (100 / strong), -32000, 32000).astype(np.int16)
+    return cv2.Canny(dx, dy, 60, 100, L2gradient=True) > 0

@@ -1,0 +1,61 @@
+"""The coarse search: every shift at once, for a grid of scales and turns."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from thermalens.imaging.alignment.canvas import centred, make_canvas
+from thermalens.imaging.alignment.edges import correlate, edges_of, spectra
+from thermalens.imaging.alignment.pyramid import Pyramid, scale_of
+from thermalens.imaging.geometry import Size, corners, transform, translation
+
+SIDE_PX = 84
+SCALES = 1.06 ** np.arange(-5, 6)
+TURNS_DEG = (-5.0, -2.5, 0.0, 2.5, 5.0)
+DISTINCT = 0.04  # Two placements differ when their corners are this share of the frame apart.
+
+
+def search(
+    inner: Sequence[Pyramid], outer: Sequence[Pyramid], start: np.ndarray, *, reach: float, count: int
+) -> list[np.ndarray]:
+    """The best few distinct homographies (inner to outer) within `reach` frames of `start`, best first."""
+    canvas = make_canvas(inner, outer, SIDE_PX)
+    size = canvas.size
+    width, height = (cv2.getOptimalDFTSize(round(length * (1 + 2 * reach))) for length in size)
+    wide = width, height
+    turns = [centred(size, size, turn_deg=turn_deg) for turn_deg in TURNS_DEG]
+    templates = [spectra(edges_of(inner, canvas.to_inner @ turn, size).field, wide) for turn in turns]
+    found = []
+    for scale in SCALES:
+        view = centred(wide, size, scale)
+        edges = edges_of(outer, start @ canvas.to_inner @ view, wide)
+        spectrum, norm = spectra(edges.field, wide), _window_norms(edges.field, size)
+        for turn, template in zip(turns, templates, strict=True):
+            scores = correlate(spectrum, template)[: norm.shape[0], : norm.shape[1], 0] / norm
+            _, best, _, (x, y) = cv2.minMaxLoc(scores)
+            found.append((best, view @ translation(x, y) @ np.linalg.inv(turn)))
+    distinct: list[np.ndarray] = []
+    for _, motion in sorted(found, key=lambda item: -item[0]):
+        homography = canvas.moved(start, motion)
+        if all(separation(homography, other, inner[0].size) > DISTINCT for other in distinct):
+            distinct.append(homography)
+            if len(distinct) == count:
+                break
+    return distinct
+
+
+def separation(first: np.ndarray, second: np.ndarray, size: Size) -> float:
+    """How far apart two homographies put the corners of a picture, on average, as a share of its long side."""
+    apart = transform(first, corners(size)) - transform(second, corners(size))
+    return float(np.hypot(*apart.T).mean() / (scale_of(first) * max(size)))
+
+
+def _window_norms(field: np.ndarray, size: Size) -> np.ndarray:
+    """The field's norm in each window of `size`, raised a little so that blank windows cannot win."""
+    total = cv2.integral((field.real**2 + field.imag**2).sum(axis=0))
+    width, height = size
+    energy = (
+        total[height:, width:] - total[:-height, width:] - total[height:, :-width] + total[:-height, :-width]
+    )
+    return np.sqrt(energy + 0.2 * energy.max() + 1e-3)

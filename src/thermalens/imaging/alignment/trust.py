@@ -1,0 +1,82 @@
+"""Whether a fit is the only one that the pictures allow.
+
+A good score is not enough: a straight road scores well wherever it is slid along itself, and a repeating
+pattern at every period. So a fit must beat its best rival by more than chance could.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from thermalens.imaging.alignment.edges import correlate, spectra
+from thermalens.imaging.alignment.refine import Climber, Fit
+from thermalens.imaging.alignment.search import separation
+from thermalens.imaging.geometry import translation
+
+WRONG = 0.02  # A rival lies at least this share of the frame away: 13 px of 640.
+MIN_WRONG_PX = 3.5  # On a small canvas, anything nearer is still the same peak.
+REACH = 0.25  # Of the shifts that are tried, as a share of each side.
+# In units of chance. Pairs of different scenes reach a significance of about 7 and a lead of about 3.
+MIN_SIGNIFICANCE, MIN_LEAD = 9.0, 4.5
+MIN_SCORE = 0.06
+# A pattern in perspective matches its next period a little less well, however clean the pictures.
+MIN_LEAD_OF_SCORE = 0.12
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    fit: Fit
+    rival: Fit
+    chance: float  # The spread of the scores of wrong placements.
+
+    @property
+    def lead(self) -> float:
+        return (self.fit.score - self.rival.score) / self.chance
+
+    @property
+    def doubt(self) -> str | None:
+        """Why the fit cannot be trusted, or None."""
+        if self.fit.score < max(MIN_SCORE, MIN_SIGNIFICANCE * self.chance):
+            return "the pictures share too few edges"
+        if self.lead < MIN_LEAD or self.rival.score > (1 - MIN_LEAD_OF_SCORE) * self.fit.score:
+            return "another position fits about as well, as on a straight road or a repeating pattern"
+        return None
+
+
+def contest(climber: Climber, fit: Fit, others: list[Fit]) -> Contest:
+    """Set `fit` against the best shift of it, against its loosest motion and against `others`."""
+    canvas = climber.canvas
+    wrong_px = max(WRONG * max(canvas.size), MIN_WRONG_PX)
+    shift, chance = _best_other_shift(climber, fit, wrong_px)
+    step = climber.loosest_step(fit) * wrong_px
+    shifted = climber.fit(canvas.moved(fit.homography, translation(*shift)))
+    rivals = [shifted, *(climber.fit(climber.stepped(fit.homography, sign * step)) for sign in (-1, 1))]
+    if shifted.score > fit.score / 3:  # It may need only a little bending to win.
+        others = [*others, climber.climb(shifted.homography, 4)]
+    here = fit.homography @ canvas.to_inner
+    rivals += [
+        other
+        for other in others
+        if separation(here, other.homography @ canvas.to_inner, canvas.size) * max(canvas.size) > wrong_px
+    ]
+    return Contest(fit, max(rivals, key=lambda rival: rival.score), chance)
+
+
+def _best_other_shift(climber: Climber, fit: Fit, wrong_px: float) -> tuple[tuple[int, int], float]:
+    """The best shift of over `wrong_px`, and the spread of the scores that chance gives."""
+    inner, outer = climber.canvas.inner, fit.outer
+    width, height = climber.canvas.size
+    x, y = round(REACH * width), round(REACH * height)
+    padded = cv2.getOptimalDFTSize(width + x), cv2.getOptimalDFTSize(height + y)
+    products = correlate(spectra(outer.field, padded), spectra(inner.field, padded))
+    products = np.roll(products, (y, x), axis=(0, 1))[: 2 * y + 1, : 2 * x + 1]
+    overlap = np.outer(1 - abs(np.arange(-y, y + 1)) / height, 1 - abs(np.arange(-x, x + 1)) / width)
+    norm = np.linalg.norm(inner.field * outer.valid) * np.linalg.norm(outer.field * inner.valid) + 1e-6
+    # The imaginary part pairs edges that cross at 45 degrees, so it shows chance even on a repeating pattern.
+    # Being measured, it does not fall when a hovering drone adds the same frame again.
+    chance = float(np.sqrt(np.mean(products[..., 1] ** 2 / overlap)) / norm) + 1e-4
+    scores = products[..., 0] / overlap
+    cv2.circle(scores, (x, y), int(wrong_px), -np.inf, cv2.FILLED)
+    _, _, _, (best_x, best_y) = cv2.minMaxLoc(scores)
+    return (best_x - x, best_y - y), chance
