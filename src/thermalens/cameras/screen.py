@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+import cv2
 import numpy as np
 
 from thermalens.cameras.options import ReadOptions
 from thermalens.capture import Thermogram
 from thermalens.errors import choose
+from thermalens.imaging.geometry import Size, shrink, size_of
 from thermalens.imaging.overlay import find_overlay, find_still_overlay, usual_places
 from thermalens.imaging.overlay_bar import Bar, find_bar
 from thermalens.imaging.overlay_markers import has_marker
@@ -24,7 +26,8 @@ from thermalens.imaging.palette_matching import (
 )
 from thermalens.imaging.palettes import LEVELS, PALETTES
 
-_MAX_BAR_SEARCH_PX = 1920 * 1440  # No screen is larger, and photos must be told apart quickly.
+_MAX_BAR_SEARCH_PX = 1920 * 1440  # Larger pictures are mostly photos, which must be told quickly.
+_STUDIED_PX = 640
 _EMBOSSED_SHARE = 0.018  # Measured: 0.021 and more with MSX, 0.014 at most without.
 _EMBOSSED_SHARE_HC = 0.045  # Rainbow HC's own bands look like embossing, up to 0.028.
 _END_LEVELS = 1.5  # Compression moves a clipped pixel about this far from the end of the scale.
@@ -36,7 +39,7 @@ class Screen:
 
     palette: Match
     inverse: Inverse
-    bar: Bar | None
+    bar: Bar | None  # In the pixels of `as_studied`.
     overlay: np.ndarray  # bool (H, W)
     markers_move: bool  # Whether each frame has overlay of its own, such as a mark on the hottest spot.
 
@@ -45,7 +48,8 @@ class Screen:
         values = read_levels(rgb, self.inverse)
         values[self.overlay] = np.nan
         if self.markers_move:
-            values[find_overlay(rgb, self.bar, self.palette.colours, embossed=self.inverse.embossed)] = np.nan
+            own = find_overlay(as_studied(rgb), self.bar, self.palette.colours, embossed=False)
+            values[_enlarged(own, size_of(rgb))] = np.nan
         saturated = (values < _END_LEVELS) | (values > LEVELS - 1 - _END_LEVELS)
         if range_c is None:
             return Thermogram(values, "relative", saturated=saturated, palette=self.palette.name)
@@ -84,6 +88,7 @@ def study_screen(frames: Sequence[np.ndarray], options: ReadOptions) -> Screen |
     match = _choose_palette(frames, options)
     if match is None:
         return None
+    size, frames = size_of(frames[0]), [as_studied(frame) for frame in frames]
     bar = _steady_bar(frames)
     share = np.median([embossed_share(frame, usual_places(frame)) for frame in frames[::3]])
     embossed = bool(share > (_EMBOSSED_SHARE_HC if match.name == "rainbow-hc" else _EMBOSSED_SHARE))
@@ -92,7 +97,18 @@ def study_screen(frames: Sequence[np.ndarray], options: ReadOptions) -> Screen |
     markers_move = (
         len(frames) > 1 and overlay.any() and not embossed and _markers_move(frames, match, overlay)
     )
-    return Screen(match, _inverse(match.colours.tobytes(), embossed), bar, overlay, bool(markers_move))
+    return Screen(
+        match, _inverse(match.colours.tobytes(), embossed), bar, _enlarged(overlay, size), bool(markers_move)
+    )
+
+
+def as_studied(rgb: np.ndarray) -> np.ndarray:
+    """A picture at the size at which overlay is looked for. Enlarged screens are sharp again when reduced."""
+    return shrink(rgb, _STUDIED_PX) if max(rgb.shape) > 1.25 * _STUDIED_PX else rgb
+
+
+def _enlarged(mask: np.ndarray, size: Size) -> np.ndarray:
+    return cv2.resize(255 * mask.view(np.uint8), size) > 0
 
 
 def _choose_palette(frames: Sequence[np.ndarray], options: ReadOptions) -> Match | None:
@@ -111,7 +127,8 @@ def _choose_palette(frames: Sequence[np.ndarray], options: ReadOptions) -> Match
 
 
 def _recognise(samples: np.ndarray, frames: Sequence[np.ndarray]) -> Match | None:
-    bar = _steady_bar(frames)
+    large = frames[0].shape[0] * frames[0].shape[1] > _MAX_BAR_SEARCH_PX
+    bar = None if large else _steady_bar([as_studied(frame) for frame in frames])
     if is_grey(samples, tint=4.0 if bar else 0.5):  # With a bar it is a screen, perhaps one of 16-bit colour.
         name = "black-hot" if bar and runs_backwards(PALETTES["white-hot"], bar.colours) else "white-hot"
         return Match(name, PALETTES[name], 0.0, convincing=True)
@@ -128,8 +145,6 @@ def _markers_move(frames: Sequence[np.ndarray], palette: Match, overlay: np.ndar
 
 def _steady_bar(frames: Sequence[np.ndarray]) -> Bar | None:
     """The colour bar of a still, or of the mean of a video's frames, in which the scene is blurred away."""
-    if frames[0].shape[0] * frames[0].shape[1] > _MAX_BAR_SEARCH_PX:
-        return None
     return find_bar(frames[0] if len(frames) == 1 else np.mean(frames, axis=0).round().astype(np.uint8))
 
 

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from thermalens.cameras.options import ReadOptions
-from thermalens.cameras.screen import Screen, study_screen
+from thermalens.cameras.screen import Screen, as_studied, study_screen
 from thermalens.cameras.video_stream import Recording, decode_frames, open_recording
 from thermalens.capture import Capture, Metadata, Photo
 from thermalens.errors import UsageError
@@ -52,7 +52,7 @@ def read_frames(
     calibration = _calibrate(recording, ReadOptions(role=options.role, palette=options.palette))
     screen = calibration.screen
     range_c = None if calibration.span_changes else options.range_c
-    metadata = Metadata(format="Video", time=recording.time)
+    metadata = Metadata(format="Video", time=recording.time, fps=recording.fps)
     warnings = _warnings(recording, calibration, options)
     for number, rgb in decode_frames(recording, range(recording.frames)[start:stop:every]):
         if screen is None:
@@ -105,7 +105,7 @@ def _span_changes(frames: list[np.ndarray], screen: Screen) -> bool:
     if screen.bar is None:
         return False
     for box in bar_labels(screen.bar):
-        labels = [frame[window_of(box)].min(axis=2) for frame in frames]
+        labels = [as_studied(frame)[window_of(box)].min(axis=2) for frame in frames]
         if labels[0].size:
             strokes = [cv2.morphologyEx(label, cv2.MORPH_TOPHAT, np.ones((5, 5))) for label in labels]
             if np.count_nonzero(np.ptp(strokes, axis=0) > _REDRAWN) >= 8:

@@ -13,6 +13,8 @@ from thermalens.imaging.palettes import LEVELS
 
 _CELL_BITS = 3  # The table cuts colour space into cubes 8 wide, and is linear within each.
 _CELLS = 256 >> _CELL_BITS
+_CELL_STRIDES = np.array([[_CELLS**2, _CELLS, 1]], np.float32)
+_BAND_ROWS = 64  # The look-up needs 40 bytes a pixel, so it goes band by band.
 _TANGENT_LEVELS = 4  # Over fewer, the rounding of a palette's colours hides its direction.
 _COMPRESSED_WEIGHTS = (1.0, 0.4, 0.4)
 _EMBOSSED_WEIGHTS = (0.5, 1.0, 1.0)
@@ -71,7 +73,13 @@ def invert_palette(colours: np.ndarray, *, embossed: bool = False) -> Inverse:
 def read_levels(rgb: np.ndarray, inverse: Inverse) -> np.ndarray:
     """Each pixel's level, as float32."""
     ycc = to_ycc(rgb)
-    levels, cells = _look_up(_without_edges(ycc) if inverse.embossed else ycc, inverse)
+    if inverse.embossed:
+        ycc = _without_edges(ycc)
+    cells = cv2.transform((ycc >> _CELL_BITS).astype(np.uint16), _CELL_STRIDES)
+    levels = np.empty(cells.shape, np.float32)
+    for top in range(0, len(ycc), _BAND_ROWS):
+        band = np.s_[top : top + _BAND_ROWS]
+        levels[band] = _look_up(ycc[band], cells[band], inverse)
     if inverse.folded:
         distances = inverse.distances.take(cells)
         usual = cv2.medianBlur(levels.astype(np.uint8), 5).astype(np.float32)
@@ -83,20 +91,16 @@ def read_levels(rgb: np.ndarray, inverse: Inverse) -> np.ndarray:
     return levels
 
 
-def _look_up(ycc: np.ndarray, inverse: Inverse) -> tuple[np.ndarray, np.ndarray]:
-    strides = np.array([[_CELLS**2, _CELLS, 1]], np.float32)
-    cells = cv2.transform((ycc >> _CELL_BITS).astype(np.uint16), strides).astype(np.intp)
-    points = cv2.cvtColor(ycc.astype(np.float32), cv2.COLOR_RGB2RGBA)  # Appends the 1.
+def _look_up(ycc: np.ndarray, cells: np.ndarray, inverse: Inverse) -> np.ndarray:
     terms = inverse.planes.take(cells, axis=0)
-    terms *= points
-    levels = cv2.transform(terms, np.ones((1, 4), np.float32))
-    return levels.clip(0, LEVELS - 1, out=levels), cells
+    terms *= cv2.cvtColor(ycc.astype(np.float32), cv2.COLOR_RGB2RGBA)  # Appends the 1.
+    return cv2.transform(terms, np.ones((1, 4), np.float32)).clip(0, LEVELS - 1)
 
 
 def _without_edges(ycc: np.ndarray) -> np.ndarray:
     """Embossed edges are a light and a dark line side by side, which cancel when brightness is blurred."""
     plain = cv2.GaussianBlur(ycc, (3, 3), 0)
-    plain[..., 0] = cv2.GaussianBlur(ycc[..., 0], (0, 0), 2.0)
+    plain[..., 0] = cv2.GaussianBlur(ycc[..., 0], (0, 0), max(screen_scale(ycc), 2.0))
     return plain
 
 
