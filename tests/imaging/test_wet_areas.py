@@ -1,0 +1,20 @@
+import cv2
+import numpy as np
+
+from thermalens.imaging.wet_areas import label_wet_areas
+
+
+def test_stray_cells_join_their_area_and_far_ones_do_not():
+    probability = np.zeros((100, 160), np.float32)
+    probability[10:20, 10:20] = probability[50:80, 50:80] = probability[60:64, 85:89] = 0.9
+    labels = label_wet_areas(probability)
+    assert (labels[60, 60], labels[61, 86], labels[15, 15], labels.max()) == (1, 1, 2, 2)
+    assert cv2.connectedComponents((labels == 1).view(np.uint8))[0] == 2
+    assert (labels == 1).sum() == 30 * 30 + 4 * 4 + 5
+
+
+def test_specks_and_doubts_need_more_sensitivity():
+    probability = np.zeros((100, 160), np.float32)
+    probability[10:14, 10:14], probability[50:80, 50:80] = 0.99, 0.6
+    assert label_wet_areas(probability).max() == 0
+    assert label_wet_areas(probability, sensitivity=2).max() == 2
