@@ -94,12 +94,12 @@ def _index(path: Path, version: tuple[int, int]) -> Recording:
         if stream.width * stream.height > MAX_FRAME_PIXELS:
             raise FileError(path, f"has frames of {stream.width}x{stream.height} pixels, more than 8K video")
         shown, keys, listed, cut_off = [], [], 0, False
+        # AVI stamps a packet with its place in the file, counting dropped frames, not with a time.
+        is_avi = container.format.name == "avi"
         for packet in container.demux(stream):
             cut_off |= packet.is_corrupt
-            if packet.size and not packet.is_corrupt:
-                # AVI stamps a packet with its place in the file, counting dropped frames, and no more.
-                is_avi = container.format.name == "avi"
-                stamp = packet.dts if is_avi else packet.pts
+            if packet.size and packet.dts is not None and not packet.is_corrupt:
+                stamp = packet.dts if is_avi or packet.pts is None else packet.pts
                 listed = packet.dts + 1 if is_avi else listed + 1
                 if packet.is_keyframe:
                     keys.append((stamp, packet.dts))
@@ -123,7 +123,9 @@ def _index(path: Path, version: tuple[int, int]) -> Recording:
 def _frames_from(container: InputContainer, key: KeyFrame) -> Iterator[av.VideoFrame]:
     stream = container.streams.video[0]
     container.seek(key.stamp, stream=stream)
-    packets = dropwhile(lambda packet: packet.size and packet.dts < key.stamp, container.demux(stream))
+    packets = dropwhile(
+        lambda packet: packet.dts is not None and packet.dts < key.stamp, container.demux(stream)
+    )
     for packet in packets:
         if not packet.is_corrupt:
             yield from packet.decode()

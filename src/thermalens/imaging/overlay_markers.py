@@ -82,8 +82,8 @@ def _arm_length(level: np.ndarray, upright: np.ndarray) -> int:
     slack, reach = round(3 * scale), round(32 * scale)
     if min(x, y) <= reach:
         return 0
-    row = level[y - slack : y + slack, x - reach : x + reach].any(axis=0)
-    column = upright[y - reach : y + reach, x - slack : x + slack].any(axis=1)
+    row = level[y - slack : y + slack, x - reach : x + reach].max(axis=0)
+    column = upright[y - reach : y + reach, x - slack : x + slack].max(axis=1)
     arms = row[:reach][::-1], row[reach:], column[:reach][::-1], column[reach:]
     lengths = [int(np.flatnonzero(arm).max(initial=0)) for arm in arms]
     ruled_through = min(lengths) == reach - 1  # Joints or ribs that happen to cross here.
