@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -25,21 +26,39 @@ def refuse_telemetry() -> None:
 
 def open_model_file(path: Path, *, threads: int | None) -> tuple[Card, Run]:
     """The card, and a function that compiles the graph on its first call and runs it."""
-    refuse_telemetry()
+    graph = _read_graph(path)
     import openvino
 
-    core = openvino.Core()
-    try:
-        graph = core.read_model(path)
-    except RuntimeError as error:
-        raise FileError(path, "is not an ONNX file, or is cut off") from error
     key = ["framework", CARD_KEY]
     card = parse_card(graph.get_rt_info(key).astype(str) if graph.has_rt_info(key) else None, path)
     shapes = [port.partial_shape for port in (*graph.inputs, *graph.outputs)]
     expected = [openvino.PartialShape([1, depth, -1, -1]) for depth in (card.channels, len(card.classes))]
     if len(shapes) != 2 or not all(map(openvino.PartialShape.compatible, shapes, expected)):
         raise FileError(path, "has a card that does not describe its network")
+    return card, _runner(graph, threads)
 
+
+def open_graph(path: Path, *, threads: int | None) -> Run:
+    """The same function for a file with no card, such as an encoder."""
+    return _runner(_read_graph(path), threads)
+
+
+def _read_graph(path: Path) -> Any:
+    try:
+        return _core().read_model(path)
+    except RuntimeError as error:
+        raise FileError(path, "is not an ONNX file, or is cut off") from error
+
+
+@cache
+def _core() -> Any:
+    refuse_telemetry()
+    import openvino
+
+    return openvino.Core()
+
+
+def _runner(graph: Any, threads: int | None) -> Run:
     settings = {
         "INFERENCE_NUM_THREADS": threads or 0,
         # Left alone it picks bfloat16 on newer processors: other answers, and some graphs fail to compile.
@@ -53,7 +72,7 @@ def open_model_file(path: Path, *, threads: int | None) -> tuple[Card, Run]:
     def run(picture: np.ndarray) -> np.ndarray:
         nonlocal request
         with lock:
-            request = request or core.compile_model(graph, "CPU", settings).create_infer_request()
+            request = request or _core().compile_model(graph, "CPU", settings).create_infer_request()
             return request.infer(picture[None], share_inputs=True)[0][0]
 
-    return card, run
+    return run
