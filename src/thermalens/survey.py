@@ -31,6 +31,7 @@ from thermalens.inspection.pictures import store_logo, stored_names
 from thermalens.inspection.rating import importance, rated
 from thermalens.inspection.recipe import Recipe, load_recipe
 from thermalens.inspection.results import Inspection, Skipped
+from thermalens.inspection.surface import check_surface
 from thermalens.inspection.workers import start_workers
 from thermalens.report.outputs import write_outputs
 
@@ -58,6 +59,7 @@ def inspect(
         raise UsageError("There is nothing to inspect: give a file or a folder.")
     folder, progress = Path(out).resolve(), progress or (lambda *_: None)
     chosen = with_model(load_recipe(recipe).changed(settings).with_paths(Path.resolve))
+    check_surface(chosen)
     check_ours(folder)
     progress("Scanning", 0, 0)
     found = scan(inputs, pairs=chosen.pairs, options=chosen.reading)

@@ -43,6 +43,10 @@ class Aligned:
     homography: np.ndarray | None = None  # None unless trusted.
     guess: np.ndarray | None = None  # What the cameras' tags suggest in its place.
 
+    @property
+    def rough(self) -> np.ndarray | None:
+        return self.guess if self.homography is None else self.homography
+
 
 def pair_of(capture: Capture, reduced: np.ndarray | None) -> Pair | None:
     thermal, photo, camera = capture.thermal, capture.photo, capture.metadata

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-import cv2
 import numpy as np
 
 from thermalens.capture import Role
 from thermalens.imaging.anomalies import find_anomalies
 from thermalens.imaging.geometry import resizing, size_of, warp
 from thermalens.imaging.marks import Verdict
+from thermalens.imaging.parts import label_parts
+from thermalens.imaging.pipes import find_pipe_anomalies
 from thermalens.inspection.recipe import Detector, Recipe
 from thermalens.inspection.view import View, open_model
 from thermalens.models.loading import decide
@@ -28,9 +30,7 @@ class Detection:
     verdicts: list[Verdict] | None = None  # None: the photo is to be asked.
 
 
-def _anomalies(
-    view: View, recipe: Recipe, find: Callable[..., np.ndarray] = find_anomalies
-) -> list[Detection]:
+def _anomalies(find: Callable[..., np.ndarray], view: View, recipe: Recipe) -> list[Detection]:
     if (thermal := view.capture.thermal) is None:
         return []
     settings: dict[str, Any] = {"sensitivity": recipe.sensitivity, "min_contrast_k": recipe.min_contrast_k}
@@ -42,12 +42,14 @@ def _anomalies(
     ]
 
 
-def _pipes(view: View, recipe: Recipe) -> list[Detection]:
-    return _anomalies(view, recipe)
-
-
 def _published(view: View, recipe: Recipe) -> list[Detection]:
-    raise NotImplementedError
+    from thermalens.models.published import find_published
+
+    if (thermal := view.capture.thermal) is None:
+        return []
+    photo, reached = view.photo_on_thermal or (None, True)
+    labels, verdicts = find_published(thermal.values, photo, view.searched["thermal"] & reached)
+    return [Detection("thermal", labels, verdicts=verdicts)]
 
 
 def _water(view: View, recipe: Recipe) -> list[Detection]:
@@ -73,12 +75,14 @@ def _cracks(view: View, recipe: Recipe) -> list[Detection]:
     if view.photo is None and capture.thermal is None:
         return []
     image: Role = "thermal" if view.photo is None else "visible"
-    helps = capture.thermal is not None and (view.photo is None or view.aligned.homography is not None)
+    # A poor photo is the one that needs the thermogram, and also the one that cannot be aligned.
+    homography = view.aligned.rough
+    helps = view.photo is None or homography is not None
     labels = find_cracks(
         None if view.photo is None else capture.visible,
         capture.thermal.values if capture.thermal and helps else None,
         open_model(recipe.model or "cracks", recipe),
-        homography=view.aligned.homography,
+        homography=homography,
         roi=view.searched[image],
         sensitivity=recipe.sensitivity,
     )
@@ -111,20 +115,14 @@ def _model(view: View, recipe: Recipe) -> list[Detection]:
     roi, size = view.searched[image], size_of(classes)
     classes = classes * warp(roi, resizing(size_of(roi), size), size)
     return [
-        Detection(image, _parts(classes == label), kind) for label, kind in enumerate(model.card.kinds, 1)
+        Detection(image, label_parts(classes == label, min_area_px=_SPECK_PX), kind)
+        for label, kind in enumerate(model.card.kinds, 1)
     ]
 
 
-def _parts(mask: np.ndarray) -> np.ndarray:
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    kept = stats[:, cv2.CC_STAT_AREA] >= _SPECK_PX
-    kept[0] = False
-    return (np.cumsum(kept, dtype=np.int32) * kept)[labels]
-
-
 DETECTORS: dict[Detector, Callable[[View, Recipe], list[Detection]]] = {
-    "anomalies": _anomalies,
-    "pipes": _pipes,
+    "anomalies": partial(_anomalies, find_anomalies),
+    "pipes": partial(_anomalies, find_pipe_anomalies),
     "published": _published,
     "water": _water,
     "cracks": _cracks,

@@ -84,7 +84,8 @@ def _sighting(
         area=np.count_nonzero(mask),
         length=_rounded(length_px),
         width=_rounded(max(width_px, RESOLVED_WIDTH_PX)),
-        width_is_limit=width_px < RESOLVED_WIDTH_PX,
+        # A thermogram shows a crack's trace of heat, which is wider than the crack.
+        width_is_limit=width_px < RESOLVED_WIDTH_PX or (kind, image) == ("crack", "thermal"),
     )
     to_metres = capture.scale.to_metres.get(image) if capture.scale else None
     left, top, right, bottom = shape.bounds

@@ -14,15 +14,11 @@ from thermalens.inspection.aligning import Pair, Rig, by_hand, estimate_rig, pai
 from thermalens.inspection.cache import Cached
 from thermalens.inspection.recipe import Recipe
 from thermalens.inspection.review import Correction, Review
-from thermalens.inspection.surface import (
-    SurfaceClassifier,
-    learn_surface,
-    painted,
-    read_strokes,
-    stroke_files,
-)
+from thermalens.inspection.strokes import painted, read_strokes, stroke_files
+from thermalens.inspection.surface import learn_surface
 from thermalens.inspection.units import Hashed, frame_of, open_capture
 from thermalens.inspection.view import reduced_photo
+from thermalens.models.surface import SurfaceClassifier
 
 SAMPLE_SIZE = 8
 _RIGID = {"fixed", "per-frame-or-fixed"}

@@ -23,7 +23,7 @@ def searched_masks(
         return masks
     size = size_of(photo)
     # Without a trusted alignment, the cameras' tags are still good enough to carry a drawn region across.
-    rough = aligned.guess if aligned.homography is None else aligned.homography
+    rough = aligned.rough
     to_photo = resizing(capture.size, size) if rough is None else resizing(capture.photo.size, size) @ rough
     masks["visible"] = np.ones(size[::-1], bool) if surface is None else surface
     if drawn is not None:

@@ -9,13 +9,10 @@ import numpy as np
 from thermalens.errors import FileError, UsageError
 from thermalens.imaging.geometry import shrink, size_of
 from thermalens.inspection.recipe import Recipe
-from thermalens.inspection.strokes import painted, read_strokes, stroke_files
 from thermalens.inspection.view import open_model
 from thermalens.models.card import Card
 from thermalens.models.loading import decide
 from thermalens.models.surface import SurfaceClassifier, fit_dominant, fit_taught, surface_mask
-
-__all__ = ["SurfaceClassifier", "painted", "read_strokes", "stroke_files"]
 
 _USUAL_CLASSES = {"pavement", "concrete", "asphalt", "road", "surface"}  # Kept when no class is named.
 

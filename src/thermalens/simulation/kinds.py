@@ -9,8 +9,7 @@ from thermalens.errors import FileError, UsageError, choose
 from thermalens.simulation.cracks.pairs import simulate_cracks
 from thermalens.simulation.drone import simulate_bridge, simulate_road
 from thermalens.simulation.honeycomb import simulate_honeycomb
-from thermalens.simulation.pipe import simulate_pipe
-from thermalens.simulation.wall import simulate_wall
+from thermalens.simulation.surfaces import simulate_pipe, simulate_wall
 
 SIMULATORS: dict[str, Callable[..., None]] = {
     "wall": simulate_wall,
