@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from thermalens.imaging.alignment.canvas import TILE_PX, Canvas
-from thermalens.imaging.alignment.edges import Edges, agreement, as_planes
+from thermalens.imaging.alignment.edges import Edges, agreement
 
 SETTLED_PX = 0.08
 # Two cameras side by side differ by little more than a similarity. These are the costs, in agreement, of a
