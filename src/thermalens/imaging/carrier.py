@@ -5,8 +5,10 @@ import numpy as np
 from thermalens.imaging.surround import distance_from
 
 RAYS = 72
+OPEN_LINES = 12  # So many even lines, of the 36, mean open backdrop.
 RAY_SAMPLES = 96
 MAX_WAVER = 0.3  # Of the region's contrast with a line: a line that varies more has left its material.
+MIN_CHANGE = 0.15  # Of the contrast: a carrier that is nearer to the backdrop is the backdrop.
 DISTINCT_RATIO = 1.35  # Lines whose contrasts differ by more lie on different things.
 # A carrier on one side only, such as an insulator under a clamp, rises this far from backdrop to peak.
 ONE_SIDED_SHARES = (0.3, 0.85)
@@ -25,12 +27,20 @@ def carrier_samples(
     rays, peak = values[rows, columns], float(values[place[::-1]])
     beyond = sound[rows, columns] & (distance > near) & (distance <= 1.7 * near + 3)
     skirt = (distance > 0) & (distance <= near)
-    chosen = _even_line(rays, beyond, skirt, peak) or _high_ray(rays, beyond, skirt, peak, backdrop)
-    return rays[chosen][beyond[chosen]] if chosen else None
+    lines = _even_lines(rays, beyond, skirt, peak)
+    if lines:
+        both = [lines[0], lines[0] + RAYS // 2]
+        samples = rays[both][beyond[both]]
+        if abs(samples.mean() - backdrop) > MIN_CHANGE * abs(peak - backdrop):
+            return samples
+    if 0 < len(lines) < OPEN_LINES:  # The fit has already followed a narrow carrier.
+        return None
+    ray = _high_ray(rays, beyond, skirt, peak, backdrop)
+    return None if ray is None else rays[ray][beyond[ray]]
 
 
-def _even_line(rays: np.ndarray, beyond: np.ndarray, skirt: np.ndarray, peak: float) -> list[int]:
-    """Two opposite rays that keep one level."""
+def _even_lines(rays: np.ndarray, beyond: np.ndarray, skirt: np.ndarray, peak: float) -> list[int]:
+    """The rays that keep one level with their opposites, on the carrier if any; the most even first."""
     half = RAYS // 2
     lines, counted, between = (np.hstack([each[:half], each[half:]]) for each in (rays, beyond, skirt))
     (whole,) = np.nonzero(beyond[:half].any(axis=1) & beyond[half:].any(axis=1))
@@ -45,8 +55,7 @@ def _even_line(rays: np.ndarray, beyond: np.ndarray, skirt: np.ndarray, peak: fl
     if even.size == 0:
         return []
     even = even[_on_carrier(levels[even], peak)]
-    best = int(whole[even[waver[even].argmin()]])
-    return [best, best + half]
+    return whole[even[np.argsort(waver[even])]].tolist()
 
 
 def _on_carrier(levels: np.ndarray, peak: float) -> np.ndarray:
@@ -60,9 +69,9 @@ def _on_carrier(levels: np.ndarray, peak: float) -> np.ndarray:
 
 def _high_ray(
     rays: np.ndarray, beyond: np.ndarray, skirt: np.ndarray, peak: float, backdrop: float
-) -> list[int]:
+) -> int | None:
     """The ray that stays nearest to the peak all the way out, without being more of the same."""
     shares = (rays - backdrop) / ((peak - backdrop) or 1e-9)
     lowest = shares.min(axis=1, where=beyond | skirt, initial=np.inf)
-    lowest[(lowest > ONE_SIDED_SHARES[1]) | ~beyond.any(axis=1)] = 0
-    return [int(lowest.argmax())] if lowest.max() > ONE_SIDED_SHARES[0] else []
+    lowest[(shares.max(axis=1, where=beyond, initial=0) > ONE_SIDED_SHARES[1]) | ~beyond.any(axis=1)] = 0
+    return int(lowest.argmax()) if lowest.max() > ONE_SIDED_SHARES[0] else None

@@ -20,7 +20,8 @@ from thermalens.imaging.surround import (
 )
 
 NOISE_SAMPLES = 20_000
-UNEVEN_SHARE = 0.08  # Of the contrast. A ring that departs further from its surface holds two things.
+_NEIGHBOURS = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
+UNEVEN_SHARE = 0.15  # Of the contrast. A ring that departs further from its surface holds two things.
 FIT_RADIUS_PX = 10  # A larger region's surround is fitted on a reduced copy.
 
 
@@ -58,7 +59,24 @@ def noise_level(values: np.ndarray) -> float:
     if twist.size == 0:
         return 0.0
     # A clipped mean, since the median of coarsely quantised values is often zero.
-    return float(np.minimum(twist, quantile(twist, 0.8)).mean() / 0.703 / 2)
+    usual = float(np.minimum(twist, quantile(twist, 0.8)).mean()) / 0.703
+    calmest = quantile(twist, 0.2) / 0.253  # All that is left of the noise where most pixels lie on edges.
+    return min(usual, 1.5 * calmest or usual) / 2  # Four pixels make a twist, which doubles their noise.
+
+
+def mend(values: np.ndarray, valid: np.ndarray, noise: float) -> np.ndarray:
+    """A picture with its gaps filled and its bad pixels replaced.
+
+    Optics spread any real spot over its neighbours, so a pixel that stands far from all eight is bad.
+    """
+    values = continue_into_gaps(values, valid)
+    if min(values.shape) < 2:
+        return values
+    low, high = cv2.erode(values, _NEIGHBOURS), cv2.dilate(values, _NEIGHBOURS)
+    middle = cv2.addWeighted(low, 0.5, high, 0.5, 0)
+    bad = cv2.absdiff(values, middle) > cv2.addWeighted(high, 3.5, low, -3.5, 5 * noise)
+    np.copyto(middle, values, where=~bad)
+    return middle
 
 
 def robust_peak(rise: np.ndarray, region: np.ndarray, noise: float) -> tuple[float, tuple[int, int]]:
@@ -91,14 +109,14 @@ def measure_regions(
     if np.shape(labels) != values.shape:
         raise UsageError(f"The labels have shape {np.shape(labels)} but the thermogram has {values.shape}.")
     noise = noise_level(np.where(valid, values, np.nan))
-    filled = continue_into_gaps(values, valid)
+    filled = mend(values, valid, noise)
     return [
-        measure_region(filled, valid, (labels == label) & valid, labels, noise)
+        _measure(filled, valid, (labels == label) & valid, labels, noise)
         for label in range(1, int(labels.max()) + 1)
     ]
 
 
-def measure_region(
+def _measure(
     filled: np.ndarray, valid: np.ndarray, region: np.ndarray, labels: np.ndarray, noise: float
 ) -> RegionFigures:
     """The figures of one bool region of a picture whose gaps have been filled."""
@@ -116,15 +134,15 @@ def measure_region(
         return RegionFigures(*plain, np.nan, np.nan, np.nan)
     surface, clutter = surround.surface, surround.clutter
     sign, peak, (x, y) = _peak(values, surface, region, noise)
-    if surround.upper_clutter > UNEVEN_SHARE * peak:
+    if surround.upper_clutter > max(UNEVEN_SHARE * peak, 2 * noise):
         # Where the ring misleads, its surface may put the peak in the wrong place: use the region's heart.
         depth = distance_from(~region)
         _, deepest, _, heart = cv2.minMaxLoc(depth)
         carrier = carrier_samples(cv2.blur(values, (3, 3)), region, sound, heart, float(surface[heart[::-1]]))
         if carrier is not None:
             surface, clutter = np.full_like(surface, carrier.mean()), float(carrier.std())
-            # Near its outline a region may already blur into the backdrop.
-            sign, peak, (x, y) = _peak(values, surface, depth >= 0.45 * deepest, noise)
+        # Near its outline the region may already blur into the backdrop.
+        sign, peak, (x, y) = _peak(values, surface, depth >= 0.45 * deepest, noise)
     spread = max(clutter, noise / radius, 1e-3 * abs(peak), 1e-12)
     return RegionFigures(*plain, float(surface[y, x]), float(sign * peak), float(abs(peak) / spread))
 

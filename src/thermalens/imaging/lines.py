@@ -46,7 +46,7 @@ def along_lines(values: np.ndarray, sound: np.ndarray, directions: list[float]) 
     """
     known = np.where(sound, values, np.float32(np.nan))
     fans = (
-        _best((_line_medians(known, direction + turn) for turn in FAN_DEG), values, margin=0.8, judged_px=3)
+        _best((_line_medians(known, direction + turn) for turn in FAN_DEG), values, margin=0.8, judged_px=15)
         for direction in directions
     )
     usual = _best(fans, values, margin=0.4, judged_px=31)
@@ -54,7 +54,7 @@ def along_lines(values: np.ndarray, sound: np.ndarray, directions: list[float]) 
 
 
 def _best(guesses: Iterable[np.ndarray], values: np.ndarray, *, margin: float, judged_px: int) -> np.ndarray:
-    """Pixel by pixel the first guess at `values`, unless a later one's misfit is under `margin` times its own."""
+    """Pixel by pixel, the first guess at `values`, unless a later one has under `margin` of its misfit."""
     best, least_misfit = np.full_like(values, np.nan), np.full_like(values, np.inf)
     span = np.ptp(values)
     for guess in guesses:

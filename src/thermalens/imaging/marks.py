@@ -23,7 +23,7 @@ LEAST_SPREAD = np.array([0.7, 0.7, 0.7, 0.07], np.float32)
 MIN_COHERENCE = 0.4
 MIN_LIKENESS = 0.8  # The cosine between two looks at which they belong to one mark.
 MIN_STRENGTH = 2.6
-MIN_OVERLAP = 0.42
+MIN_OVERLAP = 0.48
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def judge_depth(region: np.ndarray, photo: np.ndarray, *, valid: np.ndarray | No
 
 def _verdict(mark: _Mark) -> Verdict:
     match = min(mark.strength / MIN_STRENGTH, mark.overlap / MIN_OVERLAP)
-    score = round(min(match / 2, 1.0), 3)
+    score = round(min(float(match) / 2, 1.0), 3)
     if match >= 1:
         evidence = (
             f"The photo shows a {mark.look} mark of the same place and shape ({mark.overlap:.0%} overlap)."
@@ -146,8 +146,13 @@ def _without_lines(looks: np.ndarray, outside: np.ndarray) -> np.ndarray:
     fourfold = (doubled**2 / (np.abs(doubled) + 1e-9)).sum()
     if abs(fourfold) <= MIN_COHERENCE * np.abs(doubled).sum():
         return looks
-    normal = np.sqrt(fourfold)
-    angle = np.angle(normal if (doubled.sum() * normal.conjugate()).real > 0 else -normal) / 2
+    angle = np.angle(fourfold) / 4
+    choices = (_off_lines(looks, outside, angle + turn) for turn in (0, np.pi / 2))
+    return min(choices, key=lambda rest: np.sqrt(np.abs(rest[..., :3])).sum())
+
+
+def _off_lines(looks: np.ndarray, outside: np.ndarray, angle: float) -> np.ndarray:
+    """How each pixel differs from the `outside` pixels on its line. The lines' normal points to `angle`."""
     rows, columns = np.indices(outside.shape)
     across = columns * np.cos(angle) + rows * np.sin(angle)
     lines = np.rint(across[outside])

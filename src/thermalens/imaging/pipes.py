@@ -24,7 +24,8 @@ MIN_BARE_PX = 40
 BRANCH_PX = 7  # Twigs and straps of up to this width do not cut a bare stretch in two.
 POST_ASPECT, SLIVER_ASPECT = 1.3, 6.0
 SLIVER_REACH_PX = 10
-EQUAL_SHARE = 0.04  # Of a region's rim. A pipe that joins it takes more.
+CORNER_PX = 60
+EQUAL_SHARE = 0.025  # Of a region's rim. A pipe that joins it takes more.
 
 
 def find_pipe_anomalies(
@@ -46,13 +47,16 @@ def find_pipe_anomalies(
     # What is already known to be unusual must not count towards the usual level of its pipe.
     found = [anomaly for anomaly in found if not _leaves(frame, anomaly)]
     usual = along_lines(frame.values, frame.valid & ~_covered(frame, found), directions)
-    departure = frame.values - usual
+    # No side of a pipe is quite straight, so forgive what a third of a pixel of it would explain.
+    slack = cv2.morphologyEx(usual, cv2.MORPH_GRADIENT, None) / 6
+    slack = np.maximum(slack - 2 * quantile(slack.ravel()[::7], 0.5), 0)
+    departure = frame.values - np.clip(frame.values, usual - slack, usual + slack)
     levels = build_pyramid(departure, frame.levels[0].valid, least_spread=frame.least_spread)
     confirmed = [one for one in found if one.sign * departure[one.window][one.mask].mean() > one.contrast / 3]
     candidates = [
         anomaly
         for anomaly in search(replace(frame, values=departure, levels=levels), signs) + confirmed
-        if not _is_line(frame, anomaly, usual, directions[0]) and not _is_structure(frame, anomaly)
+        if not _is_line(frame, anomaly, usual, directions[0]) and not _is_structure(frame, anomaly, usual)
     ]
     bare = _bare_stretches(frame) if frame.in_degrees and 1 in signs else []
     return to_labels(frame, bare + _distinct(frame, candidates, _covered(frame, bare)))
@@ -76,8 +80,8 @@ def _covered(frame: Frame, anomalies: list[Anomaly]) -> np.ndarray:
 
 
 def _leaves(frame: Frame, anomaly: Anomaly) -> bool:
-    window, distance = anomaly.distances(3, frame.values.shape)
-    return not is_closed(outline_of(distance <= 1), frame.levels[0].valid[window]).all()
+    window, distance = anomaly.distances(anomaly.skirt_px + 6, frame.values.shape)
+    return not is_closed(outline_of(distance <= anomaly.skirt_px + 4), frame.levels[0].valid[window]).all()
 
 
 def _is_line(frame: Frame, anomaly: Anomaly, usual: np.ndarray, direction_deg: float) -> bool:
@@ -94,7 +98,7 @@ def _is_line(frame: Frame, anomaly: Anomaly, usual: np.ndarray, direction_deg: f
     return anomaly.contrast < quantile(steps[distance == 0], 0.4)
 
 
-def _is_structure(frame: Frame, anomaly: Anomaly) -> bool:
+def _is_structure(frame: Frame, anomaly: Anomaly, usual: np.ndarray) -> bool:
     """Whether a region is a short leg, an elbow or a post: unlike the ground, but like what it joins."""
     reach_px = anomaly.skirt_px + 5
     window, distance = anomaly.distances(reach_px, frame.values.shape)
@@ -103,11 +107,12 @@ def _is_structure(frame: Frame, anomaly: Anomaly) -> bool:
     if rim.size == 0:
         return False
     own = quantile(values[distance == 0], 0.7)
-    ground = anomaly.sign * quantile(frame.values[frame.valid][::7], 0.5)
-    against_ground = abs(own - ground - anomaly.contrast) < 0.4 * anomaly.contrast
-    return against_ground and (
-        _leaves(frame, anomaly) or np.mean(np.abs(rim - own) < 0.25 * anomaly.contrast) > EQUAL_SHARE
-    )
+    sample = usual[frame.valid][::7]
+    off_ground = abs(quantile(usual[window][distance == 0], 0.5) - quantile(sample, 0.5))
+    on_ground = off_ground < 0.3 * (quantile(sample, 0.98) - quantile(sample, 0.02))
+    # Where a straight line cuts the corner of a bend, a speck of pipe or of ground is left over.
+    is_speck = anomaly.area_px < CORNER_PX
+    return (on_ground or is_speck) and bool(np.mean(np.abs(own - rim) < 0.3 * anomaly.contrast) > EQUAL_SHARE)
 
 
 def _bare_stretches(frame: Frame) -> list[Anomaly]:

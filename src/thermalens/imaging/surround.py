@@ -95,7 +95,7 @@ def fit_surround(values: np.ndarray, ring: np.ndarray, *, curved: bool = True) -
 
 
 def edge_widths(rise: np.ndarray, outline: np.ndarray, peak: float) -> np.ndarray:
-    """The distance in which `rise` would climb to `peak`, at its slope in each (x, y) of `outline`. Sorted."""
+    """The sorted distances in which `rise` would climb to `peak`, at its slopes along (N, 2) `outline`."""
     slope = cv2.magnitude(cv2.Sobel(rise, -1, 1, 0, scale=1 / 8), cv2.Sobel(rise, -1, 0, 1, scale=1 / 8))
     return np.sort(peak / np.maximum(slope[outline[:, 1], outline[:, 0]], peak / max(rise.shape)))
 

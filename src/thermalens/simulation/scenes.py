@@ -36,7 +36,7 @@ def random_scene(
     size: Size | None = None,
     contrast_k: tuple[float, float] = (0.7, 4.0),
 ) -> Scene:
-    """A surface with up to `defects` warm defects (cold if `sign` is -1); those that find no room are left out."""
+    """A surface with up to `defects` defects, as room allows: warm, or cold if `sign` is -1."""
     width, height = size or SIZES[rng.choice(len(SIZES), p=SIZE_SHARES)]
     shape, sensor = (height, width), random_sensor(rng)
     scene_c, free = _background(shape, nuisances, rng)

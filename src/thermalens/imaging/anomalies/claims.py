@@ -4,6 +4,8 @@ import numpy as np
 
 from thermalens.imaging.anomalies.frame import Anomaly
 
+HALO_RATIO = 30  # A faint region that is more times as large as the spot in it is a thing of its own.
+
 
 class Claims:
     """The anomalies found so far, and the pixels that each one and its skirt hold."""
@@ -28,7 +30,11 @@ class Claims:
             ratio = anomaly.area_px / known.area_px
             if ratio > 0.15 and shared[index + 1] > 0.4 * anomaly.area_px:
                 return False
-            if ratio > 1 and shared[index + 1] >= known.area_px and anomaly.contrast < 0.3 * known.contrast:
+            if (
+                1 < ratio < HALO_RATIO
+                and shared[index + 1] >= known.area_px
+                and anomaly.contrast < 0.3 * known.contrast
+            ):
                 return False
         return True
 

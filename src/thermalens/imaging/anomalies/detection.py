@@ -6,7 +6,8 @@ from thermalens.capture import Polarity, Unit
 from thermalens.errors import choose
 from thermalens.imaging.anomalies.claims import Claims
 from thermalens.imaging.anomalies.frame import Anomaly, Frame, prepare, to_labels
-from thermalens.imaging.anomalies.patches import find_patches, needed_significance
+from thermalens.imaging.anomalies.judging import needed_significance
+from thermalens.imaging.anomalies.patches import find_patches
 from thermalens.imaging.anomalies.sky import find_sky
 from thermalens.imaging.anomalies.summits import find_summits
 
@@ -43,7 +44,7 @@ def search(frame: Frame, signs: tuple[int, ...]) -> list[Anomaly]:
     for sign in signs:
         claims = Claims(frame.values.shape)
         find_patches(frame, sign, sky, claims)
-        if sign > 0 or sky is None:  # Under a sky, whatever is coldest shows it or mirrors it.
+        if sign > 0 or not (sky and sky.clear):  # Under a clear sky, the coldest things show or mirror it.
             find_summits(frame, sign, claims)
         anomalies += claims.anomalies
     return anomalies

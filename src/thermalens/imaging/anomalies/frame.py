@@ -8,8 +8,8 @@ import numpy as np
 from thermalens.capture import Unit
 from thermalens.errors import UsageError, choose
 from thermalens.imaging.anomalies.pyramid import Level, build_pyramid, remove_stripes
-from thermalens.imaging.contrast import noise_level, usable_pixels
-from thermalens.imaging.surround import Window, continue_into_gaps, distance_from, window_around
+from thermalens.imaging.contrast import mend, noise_level, usable_pixels
+from thermalens.imaging.surround import Window, distance_from, window_around
 
 MIN_AREA_PX = 3
 # Rounding to whole levels, and the compression after it, make specks of a few levels however calm the scene.
@@ -59,8 +59,8 @@ class Anomaly:
 
 
 def importance(contrast: float, area_share: float, sprawl: float) -> float:
-    """Contrast ranks first; among equals, the larger and the more compact."""
-    return contrast * area_share**0.15 / sprawl**0.3
+    """Contrast ranks first; among equals, a speck or a sprawling shape comes last."""
+    return contrast * min(area_share, 0.01) ** 0.15 / sprawl**0.3
 
 
 def prepare(
@@ -79,7 +79,7 @@ def prepare(
     if valid.any():
         noise = noise_level(values if valid.all() else np.where(valid, values, np.nan))
         least_spread = _least_spread(values, valid, in_degrees)
-        values = remove_stripes(continue_into_gaps(values, valid))
+        values = remove_stripes(mend(values, valid, noise))
         # A dead pixel is no end of the picture.
         solid = cv2.morphologyEx(valid.view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)).view(bool)
         levels = build_pyramid(values, solid, least_spread=least_spread)
@@ -107,9 +107,8 @@ def to_labels(frame: Frame, anomalies: list[Anomaly]) -> np.ndarray:
     searched, pieces = labels[frame.window], []
     for anomaly in sorted(anomalies, key=lambda anomaly: anomaly.area_px):
         piece = anomaly.mask & frame.valid[anomaly.window] & (searched[anomaly.window] == 0)
-        if np.count_nonzero(piece) < anomaly.area_px:
-            parts = cv2.connectedComponents(piece.view(np.uint8))[1]
-            piece &= parts == np.bincount(parts[piece], minlength=1).argmax()
+        parts = cv2.connectedComponents(piece.view(np.uint8))[1]
+        piece &= parts == np.bincount(parts[piece], minlength=1).argmax()
         if np.count_nonzero(piece) >= max(MIN_AREA_PX, anomaly.area_px / 2):
             searched[anomaly.window][piece] = -1
             pieces.append((anomaly, piece))

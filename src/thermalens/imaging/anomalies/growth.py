@@ -15,7 +15,9 @@ from thermalens.imaging.surround import (
     fit_surround,
     is_closed,
     outline_of,
+    quantile,
     ring_limits,
+    sprawl,
     window_around,
 )
 
@@ -27,6 +29,9 @@ MAX_HALF_WIDTH_PX = 7  # A wider region moves to the next level.
 MIN_WORKING_SIDE_PX = 24  # On a smaller level, a large region leaves no room for its ring.
 MAX_OPEN_SHARE = 0.42  # A disc that the frame cuts in half has 0.39 of its outline there; the sky has more.
 MAX_AREA_SHARE = 0.5
+# What differs from a region's rim by more than the region does, and by far more than noise, is another
+# material, unless that leaves too little of the ring.
+FOREIGN_CONTRASTS, FOREIGN_SPREADS, MIN_OWN_SHARE = 1.2, 40, 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +42,21 @@ class Region:
     window: Window
     mask: np.ndarray
     surround: Surround
-    summit: np.ndarray  # The part of the mask that no other region holds.
+    own: np.ndarray  # The part of the mask that no other region holds.
     peak: float  # Positive for cold regions too.
     edge_px: float  # The usual width of its edge.
     lopsidedness: float  # How many times as wide as its sharp side its soft side is.
     open_share: float  # How much of the outline is the end of the picture, not an edge in it.
     perimeter_px: int
     area_px: int
+
+    @property
+    def area_share(self) -> float:
+        return self.area_px / self.level.values.size
+
+    @property
+    def sprawl(self) -> float:
+        return sprawl(self.perimeter_px, self.area_px)
 
     @property
     def half_width_px(self) -> float:
@@ -64,7 +77,7 @@ class Region:
 
 
 def grow(
-    levels: list[Level], seed: Seed, sign: int, taken: np.ndarray, *, sensitivity: float
+    levels: list[Level], seed: Seed, sign: int, taken: np.ndarray, *, sensitivity: float, min_peak: float
 ) -> Region | None:
     """The region that `seed` belongs to; None if it runs away, fades or never settles.
 
@@ -79,7 +92,11 @@ def grow(
     edge_px = 3.0 * scale
     for done, hope in enumerate(HOPE):
         region = _regrow(levels[index], mask, taken, sign, edge_px, first=done == 0)
-        if region is None or region.peak * sensitivity < hope * region.surround.clutter:
+        if (
+            region is None
+            or region.peak < min_peak
+            or region.peak * sensitivity < hope * region.surround.clutter
+        ):
             return None
         before = mask[region.window]
         if done and np.count_nonzero(before & region.mask) >= SETTLED * np.count_nonzero(
@@ -103,7 +120,9 @@ def _regrow(
     values, valid, mask = level.values[window], level.valid[window], mask[window]
     free = valid & ~level.sample(taken)[window]
     distance = distance_from(mask)
-    surround = fit_surround(values, free & (distance > near) & (distance <= far), curved=not first)
+    ring = free & (distance > near) & (distance <= far)
+    ring = _own_material(values, ring, ring & (distance <= near + 1.5), mask, sign, level.spread)
+    surround = fit_surround(values, ring, curved=not first)
     if surround is None:
         return None
     rise = values - surround.surface if sign > 0 else surround.surface - values
@@ -123,6 +142,19 @@ def _regrow(
     return Region(
         level, window, mask, surround, mask & free, peak, usual, soft / sharp, open_share, len(outline), area
     )
+
+
+def _own_material(
+    values: np.ndarray, ring: np.ndarray, rim: np.ndarray, mask: np.ndarray, sign: int, spread: float
+) -> np.ndarray:
+    """A ring without what lies beyond the region's own surface, such as the ground under a pipe."""
+    samples = values[rim]
+    if samples.size == 0:
+        return ring
+    level = quantile(samples, 0.5)
+    contrast = max(sign * (extreme - level) for extreme in cv2.minMaxLoc(values, mask.view(np.uint8))[:2])
+    own = ring & (np.abs(values - level) < max(FOREIGN_CONTRASTS * contrast, FOREIGN_SPREADS * spread))
+    return own if np.count_nonzero(own) > MIN_OWN_SHARE * np.count_nonzero(ring) else ring
 
 
 def _passes_through(closed: np.ndarray) -> bool:

@@ -1,5 +1,6 @@
 """A thermogram at every scale, and the places in it that may be defects."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -96,7 +97,8 @@ def find_seeds(levels: list[Level], sign: int, *, min_strength: float, min_heigh
     seeds = []
     for index, level in enumerate(levels):
         height = _height(level.values if sign > 0 else -level.values)
-        least = min_strength * level.spread * (0.7 if level.values.size < FEW_PIXELS else 1)
+        # Among more pixels, noise alone reaches higher.
+        least = min_strength * level.spread * min(max(math.log10(level.values.size) / 4, 0.7), 1.4)
         tops = cv2.max(cv2.dilate(height, np.ones((5, 5), np.uint8)), max(least, min_height))
         ys, xs = np.divmod(np.flatnonzero((height >= tops) & level.valid), height.shape[1])
         heights = height[ys, xs].astype(np.float64)

@@ -11,7 +11,7 @@ from thermalens.imaging.surround import quantile
 WORKING_SIDE_PX = 100
 MIN_STEP_K = 6.0  # Two materials of one wall differ by less.
 MIN_TOP_SHARE = 0.35
-MIN_BOTTOM_SHARE = 0.1
+MIN_GAP_SHARE = 0.15  # Of the step: what is left of it in a gap of a few pixels.
 MIN_SHARPNESS = 0.3  # The share of the step that is climbed within two pixels of the skyline.
 # Only so cold a backdrop cannot be a wall or a floor behind something hot.
 CLEAR_SKY_C, CLEAR_STEP_K = 0.0, 15.0
@@ -23,7 +23,9 @@ class Sky:
 
     coldest: float
     warmest: float
-    ground: float | None  # None where the cold backdrop may not be sky.
+    step: float
+    clear: bool  # False where the cold backdrop may be a wall behind something warm.
+    ground: float | None  # None unless a clear sky lies over ground that fills the foot of the picture.
 
     def mask_of(self, values: np.ndarray) -> np.ndarray:
         """The sky and the blur of its edge."""
@@ -32,7 +34,7 @@ class Sky:
     def explains(self, peak: float, surround: float) -> bool:
         """Whether a region is a glimpse of the sky, or an ordinary object seen against it."""
         if peak < surround:
-            return self.coldest <= peak < self.warmest
+            return self.coldest <= peak < self.warmest and surround - peak > MIN_GAP_SHARE * self.step
         return self.ground is not None and surround < self.warmest and peak <= self.ground
 
 
@@ -47,7 +49,7 @@ def find_sky(frame: Frame) -> Sky | None:
         return None
     grey = cv2.normalize(values, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
     split, cold = cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
-    if cold[0].mean() < MIN_TOP_SHARE or not max(cold[0].mean(), MIN_BOTTOM_SHARE) > cold[-1].mean():
+    if cold[0].mean() < MIN_TOP_SHARE or cold.all():
         return None
     sky, ground = values[cold > 0], values[cold == 0]
     step = quantile(ground, 0.5) - quantile(sky, 0.5)
@@ -57,4 +59,5 @@ def find_sky(frame: Frame) -> Sky | None:
         return None
     clear = frame.in_degrees and step >= CLEAR_STEP_K and quantile(sky, 0.5) < CLEAR_SKY_C
     warmest = low + (split + 0.5) / 255 * (high - low)
-    return Sky(quantile(sky, 0.05) - 0.15 * step, warmest, quantile(ground, 0.9) if clear else None)
+    ordinary = quantile(ground, 0.9) if clear and cold[-1].mean() < 0.5 else None
+    return Sky(quantile(sky, 0.05) - 0.15 * step, warmest, step, clear, ordinary)

@@ -12,6 +12,7 @@ from thermalens.imaging.anomalies.frame import Anomaly, Frame, importance
 from thermalens.imaging.surround import (
     component_at,
     distance_from,
+    fit_surround,
     is_closed,
     outline_of,
     quantile,
@@ -27,8 +28,10 @@ MIN_SPREADS = 12  # and by this many times the spread from pixel to pixel.
 MIN_SHARE_OF_HIGHEST = 0.35  # Lesser summits are the frame's ordinary ups and downs.
 MAX_TRIES = 8
 MIN_AREA_PX = 6
+LONG_WIDTHS = 5
 SMALL_SHARE = 0.005
 MIN_DROP = 0.72  # The ring of a large summit has fallen this far; that of a dome of uneven heating has not.
+MIN_ROUGHNESS = 0.25
 WEIGHT = 1.7  # Ranks a summit with the patches that are well above their threshold.
 
 
@@ -39,9 +42,11 @@ def find_summits(frame: Frame, sign: int, claims: Claims) -> None:
     stride = max(values.size // 4000, 1) | 1
     sample = values.flat[::stride][level.valid.flat[::stride]]
     _, highest, _, (x, y) = cv2.minMaxLoc(values, level.valid.view(np.uint8))
+    # In a dense lattice every pixel is near an edge, and the spread says nothing of the noise.
+    spread = min(level.spread, 5 * max(frame.noise, frame.least_spread))
     for share in ORDINARY_SHARES if sample.size else ():
         ordinary = quantile(sample, share)
-        least = max(MIN_SHARE_OF_SPAN * (ordinary - quantile(sample, 0.05)), MIN_SPREADS * level.spread)
+        least = max(MIN_SHARE_OF_SPAN * (ordinary - quantile(sample, 0.05)), MIN_SPREADS * spread)
         least = max(
             least / frame.sensitivity, frame.min_contrast, MIN_SHARE_OF_HIGHEST * (highest - ordinary)
         )
@@ -77,15 +82,21 @@ def _summit(
     window = window_around(cv2.boundingRect(top.view(np.uint8)), int(far) + 1, top.shape)
     values, top, valid = values[window], top[window], frame.levels[0].valid[window]
     distance = distance_from(top)
-    ring = values[valid & (distance > near) & (distance <= far)]
+    around = valid & (distance > near) & (distance <= far)
+    ring = values[around]
     body = top if _is_enclosed(top, valid) else _without_leads(top)
     if ring.size == 0 or not _is_enclosed(body, valid):  # What leaves the picture may rise on out of sight.
         return None
     _, peak, _, place = cv2.minMaxLoc(values, body.view(np.uint8))
-    contrast = peak - max(quantile(ring, RING_SHARE), ordinary)
+    widths_long = np.count_nonzero(body) / (2 * distance_from(~body).max()) ** 2
+    # A long summit may be the warmest stretch of a beam, which goes on through very little of its ring.
+    contrast = peak - max(quantile(ring, RING_SHARE if widths_long < LONG_WIDTHS else 0.995), ordinary)
     share = area_px / frame.values.size
     if contrast < max(least, MIN_DROP * (peak - ordinary) * (share > SMALL_SHARE)):
         return None
+    surround = fit_surround(values, around)
+    if surround is None or surround.upper_clutter < MIN_ROUGHNESS * contrast:
+        return None  # On a smooth surface it was judged as a patch, and found wanting.
     mask = component_at(body & (values >= peak - contrast / 2), place)
     rank = importance(WEIGHT * contrast, share, sprawl(len(outline_of(top)), area_px))
     return Anomaly(window, mask, sign, contrast, rank, skirt_px=4)

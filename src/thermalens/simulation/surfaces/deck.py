@@ -22,4 +22,4 @@ def random_deck(rng: np.random.Generator) -> Pair:
     causes.scatter(stage, [causes.hidden, *marks, causes.hidden], (10, 38), rng, everywhere)
     causes.cross_hidden(stage, rng, everywhere)
     stage.shade(1 + rng.uniform(0, 0.12) * smooth_noise(SHAPE, 500, rng))
-    return record(stage, rng)
+    return record(stage, rng, everywhere)

@@ -40,7 +40,7 @@ def random_pipe(rng: np.random.Generator, *, wet: int = 1, marks: int = 2) -> Pa
     chosen = [MARKS[index] for index in rng.choice(len(MARKS), marks, replace=marks > len(MARKS))]
     causes.scatter(stage, [causes.hidden] * wet, (0.3 * radius_px, 0.3 * radius_px + 18), rng, on_pipe)
     causes.scatter(stage, chosen, (11, 0.3 * radius_px + 5), rng, on_pipe)
-    return record(stage, rng)
+    return record(stage, rng, on_pipe)
 
 
 def _add_posts(stage: Stage, pipe_angle: float, rng: np.random.Generator) -> None:

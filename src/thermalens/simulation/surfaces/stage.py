@@ -11,7 +11,7 @@ import numpy as np
 
 from thermalens.errors import UsageError
 from thermalens.files import write_atomically
-from thermalens.imaging.geometry import Size, resizing, size_of, transform, warp
+from thermalens.imaging.geometry import resizing, size_of, transform, warp
 from thermalens.imaging.marks import Depth
 from thermalens.imaging.outlines import trace
 from thermalens.simulation.fields import fractal_noise
@@ -70,7 +70,8 @@ class Pair:
     values_c: np.ndarray
     photo: np.ndarray
     homography: np.ndarray  # Thermal to photo pixels.
-    planted: list[Planted]  # On the thermogram's grid.
+    planted: list[Planted]  # On the thermogram's grid, as is the next.
+    surface: np.ndarray  # The pipe, deck or wall, without its backdrop.
 
 
 def cover_of(ring: np.ndarray, softness_px: float = 0.7) -> np.ndarray:
@@ -95,19 +96,27 @@ def in_view() -> np.ndarray:
     return seen
 
 
-def record(stage: Stage, rng: np.random.Generator, size: Size = THERMAL_SIZE) -> Pair:
+def record(stage: Stage, rng: np.random.Generator, surface: np.ndarray) -> Pair:
     """Take both pictures. The thermal camera sees less than the photo, a little turned and shifted."""
     centre = (np.array(PHOTO_SIZE) - 1) / 2
     view = np.vstack(
         [cv2.getRotationMatrix2D(centre, rng.uniform(-0.7, 0.7), rng.uniform(0.84, 0.86)), [0, 0, 1]]
     )
     view[:2, 2] += rng.uniform(-PARALLAX_PX, PARALLAX_PX, 2)
-    homography = view @ resizing(size, PHOTO_SIZE)
+    homography = view @ resizing(THERMAL_SIZE, PHOTO_SIZE)
     to_thermal = np.linalg.inv(homography)
-    values_c = observe(warp(soften(stage.temperature_c, 0.7), to_thermal, size), random_sensor(rng), rng)
+    values_c = observe(
+        warp(soften(stage.temperature_c, 0.7), to_thermal, THERMAL_SIZE), random_sensor(rng), rng
+    )
     photo = soften(stage.colour, 0.6) + rng.uniform(1, 3) * rng.standard_normal((*SHAPE, 1), np.float32)
-    planted = [replace(one, mask=warp(one.mask, to_thermal, size)) for one in stage.planted]
-    return Pair(values_c, photo.clip(0, 255).astype(np.uint8), homography, planted)
+    planted = [replace(one, mask=warp(one.mask, to_thermal, THERMAL_SIZE)) for one in stage.planted]
+    return Pair(
+        values_c,
+        photo.clip(0, 255).astype(np.uint8),
+        homography,
+        planted,
+        warp(surface, to_thermal, THERMAL_SIZE),
+    )
 
 
 def write_survey(out: Path, make: Callable[[int], Pair], count: int, *, first_number: int) -> None:

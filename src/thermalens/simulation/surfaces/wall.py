@@ -49,7 +49,7 @@ def _wall(faults: tuple[str, ...], brick: bool, rng: np.random.Generator) -> Pai
     for fault in faults:
         _add_fault(stage, fault, rng)
     stage.shade(1 + 0.05 * smooth_noise(SHAPE, 500, rng))
-    return record(stage, rng)
+    return record(stage, rng, np.ones(SHAPE, bool))
 
 
 def _lay_bricks(stage: Stage, rng: np.random.Generator) -> None:
