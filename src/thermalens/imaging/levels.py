@@ -24,7 +24,7 @@ def level_and_contrast(values: np.ndarray) -> np.ndarray:
     level = (values - np.float32((low + high) / 2)) / np.float32(span)
     contrast = level - _surround(level)
     spread = max(float(np.median(np.abs(contrast[::4, ::4]))), MIN_SPREAD_OF_SPAN)
-    return np.stack([3 * level, np.arcsinh(contrast / (3 * spread)) / 2]).clip(-2, 2)
+    return np.stack([3 * level, _asinh(contrast / (3 * spread)) / 2]).clip(-2, 2)
 
 
 def fill_gaps(values: np.ndarray) -> np.ndarray:
@@ -39,6 +39,11 @@ def fill_gaps(values: np.ndarray) -> np.ndarray:
         gaps.view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )
     return values[~gaps][nearest - 1]
+
+
+def _asinh(values: np.ndarray) -> np.ndarray:
+    """Several times as fast as NumPy's own on processors without AVX-512."""
+    return np.copysign(np.log(np.abs(values) + np.sqrt(values * values + 1)), values)
 
 
 def _surround(level: np.ndarray) -> np.ndarray:

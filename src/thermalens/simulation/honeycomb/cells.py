@@ -60,7 +60,7 @@ def _wet_shape(
     fringe_px = min(max(cell_px, radius * rng.uniform(0.05, 0.35)), 0.6 * radius)
     inside = cv2.blur(inside, (2 * int(fringe_px) + 1,) * 2)
     lumps = rng.uniform(0, 0.22) * smooth_noise(shape, max(radius * rng.uniform(0.3, 0.9), 2), rng)
-    strays = rng.choice([0.03, 0.12, 0.22]) * rng.standard_normal(shape, np.float32)
+    strays = rng.choice([0.03, 0.1, 0.18]) * rng.standard_normal(shape, np.float32)
     return (inside > 0.02) & (inside + lumps + strays > 0.5)
 
 

@@ -40,8 +40,8 @@ def make_panel(
     coldness = _coldness(_fill(core, water, rng), structure, mm_per_px, rng)
     coldness += mark_surface(core, rng)
     coldness *= np.exp(rng.uniform(0, 0.2) * smooth_noise(shape, log_uniform(120, 400, rng), rng))
-    coldness += log_uniform(0.03, 0.9, rng) * smooth_noise(shape, log_uniform(130, 500, rng), rng)
-    coldness += log_uniform(0.01, 0.14, rng) * smooth_noise(shape, log_uniform(35, 100, rng), rng)
+    coldness += log_uniform(0.03, 0.8, rng) * smooth_noise(shape, log_uniform(130, 500, rng), rng)
+    coldness += log_uniform(0.008, 0.11, rng) * smooth_noise(shape, log_uniform(35, 100, rng), rng)
     rise_k = -contrast_k * coldness
     if edges:
         rise_k += beyond * (backdrop_k(shape, min(22 * contrast_k, 55), rng) - rise_k)
@@ -62,21 +62,23 @@ def _coldness(
     fill: np.ndarray, structure: np.ndarray, mm_per_px: float, rng: np.random.Generator
 ) -> np.ndarray:
     """The skin's contrast after landing or under a lamp: 0 where dry, 1 over a wide area of full cells."""
-    skin = Skin(rng.uniform(900, 2600), log_uniform(0.1, 3, rng))  # From thin glass to thick carbon.
-    if rng.random() < 0.4:
-        start_k, flux_w_m2, seconds = -40.0, 0.0, rng.uniform(2, 8) * 60
+    if rng.random() < 0.35:
+        start_k, flux_w_m2, seconds, reach_px = -40.0, 0.0, rng.uniform(2, 8) * 60, rng.uniform(3, 14)
     else:
-        start_k, flux_w_m2, seconds = 0.0, 2000.0, log_uniform(2, 30, rng)
+        start_k, flux_w_m2, seconds, reach_px = 0.0, 2000.0, log_uniform(2, 30, rng), rng.uniform(1, 5)
+    # From thin glass to thick carbon, short of a skin that would smear the water out of sight at this scale.
+    diffusivity_mm2_s = min(log_uniform(0.1, 3, rng), (reach_px * mm_per_px) ** 2 / (2 * seconds))
+    skin = Skin(rng.uniform(900, 2600), diffusivity_mm2_s)
 
     def rise_k(mass_j_m2_k: np.ndarray, mm_per_px: float) -> np.ndarray:
         start = np.full_like(mass_j_m2_k, start_k)
         return evolve(start, mass_j_m2_k, skin, seconds=seconds, mm_per_px=mm_per_px, flux_w_m2=flux_w_m2)
 
     # Contrast saturates with depth, so tabulate it first, on pixels too wide for heat to cross.
-    masses = np.linspace(0, 1, 9, dtype=np.float32) ** 2 * log_uniform(0.2, 5, rng) * WATER_J_M2_K_PER_MM
+    masses = np.linspace(0, 1, 9, dtype=np.float32) ** 2 * log_uniform(0.3, 5, rng) * WATER_J_M2_K_PER_MM
     wide_k = rise_k(masses[None], 1e6)[0]
     dry_k, full_k = wide_k[0].item(), wide_k[-1].item()
     load = fill + structure * (1 - rng.uniform(0, 0.8) * fill)
     mass = np.interp(load, (dry_k - wide_k) / (dry_k - full_k), masses).astype(np.float32)
     coldness = (dry_k - rise_k(mass, mm_per_px)) / (dry_k - full_k) + (load - load.clip(0, 1))
-    return blur(coldness, log_uniform(0.4, 4.5, rng))  # The way through adhesive, skin and paint.
+    return blur(coldness, log_uniform(0.5, 4, rng))  # The way through adhesive, skin and paint.

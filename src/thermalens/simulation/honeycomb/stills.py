@@ -14,20 +14,20 @@ from thermalens.simulation.sensor import observe, random_sensor
 
 FRAME_SIZE = (320, 240)
 PANEL_SHAPE = (340, 420)
-DRY_SHARE = 0.3
-EDGE_SHARE = 0.35  # Of panels, those whose edge is in the picture.
+DRY_SHARE = 0.25
+EDGE_SHARE = 0.4  # Of panels, those whose edge is in the picture.
 
 
 def random_stills(rng: np.random.Generator, *, views: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Views of one new panel: each its float32 (H, W) temperatures and its mask of wet cells."""
     mm_per_px = log_uniform(0.45, 3.5, rng)
-    typical_px = max(log_uniform(8, 45, rng), 7 / mm_per_px)
+    typical_px = max(log_uniform(10, 42, rng), 7 / mm_per_px)
     count = 0 if rng.random() < DRY_SHARE else 1 + rng.poisson(min(50 / typical_px, 4))
     margin = complex(30, 30)
     inner = PANEL_SHAPE[0] - 60, PANEL_SHAPE[1] - 60
     areas = [(margin + anywhere(inner, rng), typical_px * log_uniform(0.55, 1.6, rng)) for _ in range(count)]
     beyond = cut_edges(PANEL_SHAPE, rng) if rng.random() < EDGE_SHARE else np.zeros(PANEL_SHAPE, np.float32)
-    panel = make_panel(beyond, areas, rng, mm_per_px=mm_per_px, contrast_k=log_uniform(0.45, 12, rng))
+    panel = make_panel(beyond, areas, rng, mm_per_px=mm_per_px, contrast_k=log_uniform(0.5, 12, rng))
     for _ in range(views):
         yield _photograph(panel, rng)
 
@@ -62,7 +62,7 @@ def _photograph(panel: Panel, rng: np.random.Generator) -> tuple[np.ndarray, np.
         scene_c = smear(scene_c, rng.uniform(2, 7) * any_direction(rng))
     sensor = random_sensor(rng)
     # Cooled cameras are quieter and sharper than the inspector's, and a fixed focus is often out.
-    quiet = min(log_uniform(0.3, 1.6, rng), panel.contrast_k / (6 * sensor.noise_k))
+    quiet = min(log_uniform(0.3, 1.6, rng), panel.contrast_k / (8 * sensor.noise_k))
     sensor = replace(
         sensor,
         blur_px=sensor.blur_px * log_uniform(0.6, 1.5, rng),

@@ -34,7 +34,7 @@ def build_structure(core: Core, rng: np.random.Generator) -> np.ndarray:
             part(field, along * rng.choice([1, 1j]) if rng.random() < 0.75 else any_direction(rng), rng)
     for _ in range(rng.poisson(0.9 * frames)):
         _fasteners(field, anywhere(field.shape, rng), along * rng.choice([1, 1j]), rng)
-    field *= min(rng.uniform(0.3, 1.3), 1)
+    field *= min(rng.uniform(0.2, 1.15), 1)
     for _ in range(rng.poisson(0.7 * frames)):
         _potting(field, along, rng)
     return field
@@ -64,7 +64,7 @@ def mark_surface(core: Core, rng: np.random.Generator) -> np.ndarray:
     for _ in range(rng.poisson(0.25 * frames)):
         disbond = anywhere(shape, rng) + blob((0, 0), log_uniform(4, 35, rng), rng) @ (1, 1j)
         paint(field, [disbond], -rng.uniform(0.2, 1.2))
-    return field * min(rng.uniform(0.2, 1.5), 1)
+    return field * min(rng.uniform(0.15, 1.3), 1)
 
 
 def paintwork(skin: np.ndarray, rng: np.random.Generator) -> np.ndarray:

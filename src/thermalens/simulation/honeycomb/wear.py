@@ -20,7 +20,7 @@ def wear(frame_c: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         if rng.random() < share:
             screen = fault(screen, rng)
     values = screen.astype(np.float32)
-    return _mask_overlay(values, rng) if rng.random() < 0.25 else values
+    return _mask_overlay(values, rng) if rng.random() < 0.3 else values
 
 
 def _resample(frame: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -97,6 +97,8 @@ def _mask_overlay(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     gaps[: rng.integers(15, 45), : rng.integers(40, 110)] = 1
     gaps[-rng.integers(10, 30) :, : rng.integers(30, 70)] = 1
     gaps[:, -rng.integers(10, 45) :] = 1
+    gaps[: rng.integers(1, 35), -55:] = gaps[-rng.integers(1, 35) :, -55:] = 1
     centre = width // 2, height // 2
-    cv2.drawMarker(gaps, centre, 1, markerSize=int(rng.integers(10, 36)), thickness=int(rng.integers(2, 9)))
+    cv2.drawMarker(gaps, centre, 1, markerSize=int(rng.integers(10, 40)), thickness=int(rng.integers(2, 12)))
+    cv2.circle(gaps, centre, int(rng.integers(1, 14)), 1, cv2.FILLED)
     return np.where(gaps, np.float32(np.nan), values)
