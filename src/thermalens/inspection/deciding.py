@@ -97,7 +97,8 @@ def _applied(
     if (kind, depth) != (changed.kind, changed.depth):
         evidence = changed.evidence if depth == changed.depth else "Judged by the inspector."
         changed = changed.model_copy(update={"kind": kind, "depth": depth, "evidence": evidence})
-    if changed is not finding:
+    if changed is not finding or (finding.listing, decision.status) == ("minor", "accepted"):
+        changed = changed.model_copy(update={"status": decision.status})
         changed = rated(changed, captures[changed.sightings[0].capture], inspection.recipe)
     if decision.priority:
         changed = changed.model_copy(update={"priority": decision.priority})
@@ -127,7 +128,7 @@ def _mended(
     verdict = {
         "depth": finding.depth,
         "evidence": finding.evidence,
-        "significance": finding.sightings[0].significance,
+        "prominence": finding.sightings[0].prominence,
     }
     mended = [
         measure_outline(

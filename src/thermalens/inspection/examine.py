@@ -12,11 +12,13 @@ from thermalens.imaging.contrast import measure_regions
 from thermalens.imaging.marks import Verdict, judge_depth
 from thermalens.imaging.outlines import pixel_side
 from thermalens.inspection.aligning import Aligned, align_pair, by_hand, pair_of
+from thermalens.inspection.decks import second_opinions
 from thermalens.inspection.detectors import DETECTORS, Detection
 from thermalens.inspection.measure import measure_labels
 from thermalens.inspection.placing import expected_polarity, scale_of
 from thermalens.inspection.prepare import Prepared
 from thermalens.inspection.quality import quality_warnings
+from thermalens.inspection.rating import ranked
 from thermalens.inspection.recipe import Recipe
 from thermalens.inspection.results import CaptureResult, Limits, Scale, Sighting, to_matrix
 from thermalens.inspection.review import ControlPoints
@@ -88,7 +90,10 @@ def sightings_in(view: View, record: CaptureResult, recipe: Recipe) -> list[Sigh
     """Detect, classify and measure."""
     detections = [found for name in recipe.detectors for found in DETECTORS[name](view, recipe)]
     return [
-        sighting for found in detections if found.labels.any() for sighting in _measured(found, view, record)
+        sighting
+        for found in detections
+        if found.labels.any()
+        for sighting in _measured(found, view, record, recipe)
     ]
 
 
@@ -131,7 +136,7 @@ def _limits(view: View, scale: Scale | None, recipe: Recipe) -> Limits:
     )
 
 
-def _measured(found: Detection, view: View, record: CaptureResult) -> list[Sighting]:
+def _measured(found: Detection, view: View, record: CaptureResult, recipe: Recipe) -> list[Sighting]:
     count, thermal = int(found.labels.max()), view.capture.thermal
     figures = []
     if thermal and found.image == "thermal" and found.kind != "crack":
@@ -140,7 +145,9 @@ def _measured(found: Detection, view: View, record: CaptureResult) -> list[Sight
         [found.kind] * count if found.kind else ["cold" if own.contrast < 0 else "warm" for own in figures]
     )
     verdicts = found.verdicts or [_verdict(found, label, view) for label in range(1, count + 1)]
-    sightings = measure_labels(record, found.image, found.labels, kinds, figures)
+    if recipe.headline == "subsurface" and figures:
+        verdicts = second_opinions(verdicts, found.labels, figures, view)
+    sightings = ranked(measure_labels(record, found.image, found.labels, kinds, figures))
     return [
         sighting.model_copy(update={"depth": verdict.depth, "evidence": verdict.evidence})
         for sighting, verdict in zip(sightings, verdicts, strict=True)

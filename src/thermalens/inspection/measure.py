@@ -23,6 +23,8 @@ from thermalens.inspection.results import (
     Temperatures,
 )
 
+_LARGE_SHARE = 0.02  # Of the picture: beyond this, size adds nothing to prominence.
+
 
 def measure_labels(
     capture: CaptureResult,
@@ -90,19 +92,23 @@ def _sighting(
     to_metres = capture.scale.to_metres.get(image) if capture.scale else None
     left, top, right, bottom = shape.bounds
     width, height = capture.size_of(image)
-    # A crack has no contrast to be ranked by: the larger comes first.
-    significance = figures.significance if figures else math.sqrt(pixels.area)
     return Sighting(
         capture=capture.id,
         image=image,
         outline=outline,
         kind=kind,
         temperatures=_temperatures(figures) if figures else None,
-        significance=_rounded(significance) if math.isfinite(significance) else None,
+        prominence=_prominence(pixels.area / (width * height), figures),
         pixels=pixels,
         metres=None if to_metres is None else _in_metres(pixels, outline, np.array(to_metres), kind),
         cut=min(left, top) < 1 or right > width - 2 or bottom > height - 2,
     )
+
+
+def _prominence(area_share: float, figures: RegionFigures | None) -> float:
+    """Cluttered scenes are full of specks that stand out sharply and matter little, so size counts too."""
+    stands_out = figures.significance if figures and math.isfinite(figures.significance) else 1
+    return _rounded(math.sqrt(stands_out) * min(area_share / _LARGE_SHARE, 1) ** 0.4)
 
 
 def _in_metres(pixels: Extent, outline: Outline, to_metres: np.ndarray, kind: str) -> Extent | None:

@@ -9,9 +9,26 @@ import shapely
 
 from thermalens.imaging.outlines import to_polygon
 from thermalens.inspection.recipe import Priorities, Recipe
-from thermalens.inspection.results import CaptureResult, Finding, Listing, Plane, Priority
+from thermalens.inspection.results import CaptureResult, Finding, Listing, Plane, Priority, Sighting
 
+_FEW = 5  # A capture's first few sightings are never minor.
+_MINOR_SHARE = 1 / 3  # Of the greatest contrast in the capture.
 _STEPS: tuple[Priority, ...] = ("low", "medium", "high")
+
+
+def ranked(sightings: Sequence[Sighting]) -> list[Sighting]:
+    """Weigh one detector's sightings in one capture, given most important first, against each other.
+
+    So a survey opens with the best of many captures, and not with fifty spots of its most crowded one.
+    """
+    contrasts = [abs(seen.temperatures.contrast or 0) if seen.temperatures else 0 for seen in sightings]
+    weak = _MINOR_SHARE * max(contrasts, default=0)
+    return [
+        seen.model_copy(
+            update={"prominence": round(seen.prominence / rank, 5), "minor": rank > _FEW and contrast < weak}
+        )
+        for rank, (seen, contrast) in enumerate(zip(sightings, contrasts, strict=True), 1)
+    ]
 
 
 def listing_of(finding: Finding, capture: CaptureResult, recipe: Recipe) -> Listing:
@@ -23,7 +40,8 @@ def listing_of(finding: Finding, capture: CaptureResult, recipe: Recipe) -> List
     if "water" in recipe.detectors:
         return "structure"
     if recipe.headline == "all":
-        return "headline"
+        minor = finding.status != "accepted" and all(sighting.minor for sighting in finding.sightings)
+        return "minor" if minor else "headline"
     if finding.depth != "subsurface":
         return finding.depth
     return "headline" if capture.expected in {None, finding.kind} else "opposite"
@@ -56,7 +74,7 @@ def importance(finding: Finding) -> tuple[int, int, float]:
     return (
         get_args(Listing).index(finding.listing),
         get_args(Priority).index(finding.priority),
-        -(finding.sightings[0].significance or 0),
+        -finding.sightings[0].prominence,
     )
 
 

@@ -14,7 +14,7 @@ FORMAT = 1
 Depth = Literal["surface", "subsurface", "unknown"]
 Status = Literal["unreviewed", "accepted", "rejected"]
 Priority = Literal["high", "medium", "low", "unrated"]
-Listing = Literal["headline", "crack", "unknown", "opposite", "surface", "structure"]
+Listing = Literal["headline", "minor", "crack", "unknown", "opposite", "surface", "structure"]
 Outline = Annotated[list[Annotated[list[tuple[float, float]], Field(min_length=3)]], Field(min_length=1)]
 _Row = tuple[float, float, float]
 Matrix = tuple[_Row, _Row, _Row]
@@ -71,8 +71,10 @@ class Sighting(Record):
     """An outer ring, then its holes, in the upright, uncropped picture that `image` names."""
     kind: str
     temperatures: Temperatures | None = None
-    significance: float | None = None
-    """How far it stands out from its surround. It orders findings, and is no probability."""
+    prominence: float = 0
+    """How far it stands out, for its size and among its capture's others. It only orders findings."""
+    minor: bool = False
+    """One of the weaker spots of a crowded picture."""
     pixels: Extent
     metres: Extent | None = None
     cut: bool = False

@@ -32,7 +32,7 @@ def summarise(
     kind, depth = Counter(seen.kind for seen in sightings).most_common(1)[0][0], _depth(sightings)
     ranked = sorted(
         sightings,
-        key=lambda seen: (seen.kind != kind, seen.depth != depth, seen.cut, -(seen.significance or 0)),
+        key=lambda seen: (seen.kind != kind, seen.depth != depth, seen.cut, -seen.prominence),
     )
     best, capture = ranked[0], captures[ranked[0].capture]
     cut = all(seen.cut for seen in ranked)

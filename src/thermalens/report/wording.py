@@ -15,6 +15,7 @@ LISTINGS: dict[Listing, tuple[str, str]] = {
     "headline": ("Indications", ""),
     "crack": ("Cracks", "Seen on the surface, and not counted with the subsurface indications."),
     "unknown": ("Depth not known", "No usable photo shows whether these lie on the surface or under it."),
+    "minor": ("Minor spots", "Under a third of the strongest contrast in a crowded picture."),
     "opposite": ("Opposite contrast", "Colder or warmer than a subsurface defect should be at that hour."),
     "surface": ("Surface marks", "The photo shows a mark, a shadow or an object in the same place."),
     "structure": (
@@ -100,6 +101,10 @@ def source_name(capture: CaptureResult) -> str:
     return capture.source if capture.frame is None else f"{capture.source}, frame {capture.frame}"
 
 
+def short_name(capture: CaptureResult) -> str:
+    return source_name(capture).rpartition("/")[2]
+
+
 def figures(finding: Finding, capture: CaptureResult, degrees: Degrees) -> dict[str, str]:
     """Each figure that is known of a finding, by its label. `capture` holds its best sighting."""
     temperatures = finding.sightings[0].temperatures
@@ -111,13 +116,14 @@ def figures(finding: Finding, capture: CaptureResult, degrees: Degrees) -> dict[
     }
     known = {} if finding.contrast_k is None else {"Contrast": difference(finding.contrast_k, degrees)}
     known |= {label: temperature(value, degrees) for label, value in values_c.items() if value is not None}
-    known |= _sizes(finding, assumed=bool(capture.scale and capture.scale.assumed))
+    known |= sizes(finding, capture)
     if finding.gap_m is not None:
         known["Gap"] = f"{length(finding.gap_m)} to {finding.neighbour}"
     return known
 
 
-def _sizes(finding: Finding, *, assumed: bool) -> dict[str, str]:
+def sizes(finding: Finding, capture: CaptureResult) -> dict[str, str]:
+    assumed = capture.scale and capture.scale.assumed
     if finding.area_m2 is None or finding.length_m is None or finding.width_m is None:
         extent = finding.sightings[0].pixels
         surface, long, wide = pixels(extent.area, "px²"), pixels(extent.length), pixels(extent.width)
