@@ -28,6 +28,12 @@ class FileError(ThermalensError):
         return f"{self.path} {self.reason}."
 
 
+def as_clause(cause: Exception | str) -> str:
+    """A message as a part of another sentence."""
+    sentence = str(cause).strip().partition("\n")[0]
+    return sentence[:1].lower() + sentence[1:].rstrip(".")
+
+
 def choose(what: str, name: str, choices: Mapping[str, T]) -> T:
     """Look `name` up in a registry, or say what would have worked."""
     if name not in choices:

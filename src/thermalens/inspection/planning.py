@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from thermalens.errors import FileError
+from thermalens.cameras.control_points import read_control_points
+from thermalens.errors import FileError, UsageError, as_clause
+from thermalens.inspection.aligning import by_hand
 from thermalens.inspection.cache import digest, key
 from thermalens.inspection.prepare import Preparation, Prepared
 from thermalens.inspection.process import WorkUnit
@@ -80,4 +82,11 @@ def _rois(files: Sequence[Hashed], roi: Roi | None) -> list[Roi | None]:
 def _control_points(files: Sequence[Hashed], recipe: Recipe) -> list[ControlPoints | None]:
     if recipe.control_points is None:
         return [None] * len(files)
-    raise NotImplementedError
+    found = read_control_points(recipe.control_points, [file.source.path for file in files])
+    points = [None if own is None else [tuple(pair) for pair in own.tolist()] for own in found]
+    for own in filter(None, points):
+        try:
+            by_hand(own)
+        except UsageError as error:
+            raise FileError(recipe.control_points, f"cannot be used: {as_clause(error)}") from error
+    return points

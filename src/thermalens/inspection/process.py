@@ -9,7 +9,7 @@ import cv2
 
 from thermalens.cameras.scanning import open_source
 from thermalens.capture import Capture
-from thermalens.errors import FileError, ThermalensError
+from thermalens.errors import FileError, ThermalensError, as_clause
 from thermalens.imaging.registration import register
 from thermalens.inspection.cache import Cached
 from thermalens.inspection.examine import Settings, record_of, sightings_in, view_of
@@ -72,7 +72,7 @@ def process(unit: WorkUnit) -> Processed:
         return Processed(examined=examined, failure=reason)
     except (ThermalensError, ValueError, ArithmeticError, LookupError, MemoryError, cv2.error) as error:
         logger.debug("%s could not be inspected", unit.file.source.path, exc_info=True)
-        cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+        cause = as_clause(error) or type(error).__name__
         return Processed(examined=examined, failure=f"could not be inspected: {cause}")
     return Processed(examined=examined)
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from thermalens.cameras.options import ReadOptions
 from thermalens.capture import Polarity
-from thermalens.errors import FileError, ThermalensError, UsageError, choose
+from thermalens.errors import FileError, ThermalensError, UsageError, as_clause, choose
 from thermalens.files import read_text
 
 Positive = Annotated[float, Field(gt=0)]
@@ -171,16 +171,15 @@ def load_recipe(recipe: str | PathLike[str] | Recipe) -> Recipe:
     except FileError:
         raise
     except (tomllib.TOMLDecodeError, ThermalensError) as error:
-        cause = str(error).rstrip(".")
-        raise FileError(path, f"is not a valid recipe: {cause[0].lower()}{cause[1:]}") from None
+        raise FileError(path, f"is not a valid recipe: {as_clause(error)}") from None
 
 
 def describe(error: ValidationError) -> str:
     """The first thing that is wrong, as "`where` is not valid: why"."""
     first = error.errors()[0]
     where = ".".join(str(part) for part in first["loc"] if "[" not in str(part)) or "the whole"
-    why = first["msg"].removeprefix("Value error, ").rstrip(".")
-    return f"{where} is not valid: {why[0].lower()}{why[1:]}"
+    why = as_clause(first["msg"].removeprefix("Value error, "))
+    return f"{where} is not valid: {why}"
 
 
 def _known(name: str, names: list[str]) -> str:
