@@ -29,7 +29,7 @@ from thermalens.capture import Capture, Metadata, Photo, Pose, Radiometry, Therm
 from thermalens.imaging.geometry import Size, resizing, size_of, translation
 
 PICTURE_HEAD_BYTES = 0x20
-_MAX_COUNTS = 32_000_000  # Ten times the largest sensor, even with its resolution enhanced.
+_MAX_PIXELS = 32_000_000  # Far above any FLIR thermogram or embedded photo.
 _CAMERA_BYTES = 0x466
 
 
@@ -89,7 +89,7 @@ def _unpack(record: bytes, layout: str, offset: int) -> tuple:
 
 def _counts(record: bytes) -> np.ndarray:
     width, height = _unpack(record, "HH", 2)
-    check_size((width, height), _MAX_COUNTS)
+    check_size((width, height), _MAX_PIXELS)
     data = record[PICTURE_HEAD_BYTES:]
     if data.startswith(PNG_MAGIC) and png_size(data) == (width, height):
         counts = decode_picture(data)
@@ -167,7 +167,7 @@ def _photo(path: Path, records: dict[Record, bytes], thermal_size: Size, orienta
         return None
     is_png = data.startswith(PNG_MAGIC)
     size = png_size(data) if is_png else read_jpeg_head(io.BytesIO(data)).size
-    check_size(size)
+    check_size(size, _MAX_PIXELS)
     homography = _homography(records.get(Record.ALIGNMENT, b""), thermal_size, size)
     if homography is not None:
         to_stored = np.linalg.inv(upright_homography(thermal_size, orientation))

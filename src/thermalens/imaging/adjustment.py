@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
 _TURN_ERROR = 0.03  # Of a pose's heading, in radians, and of its scale.
-_ROUNDS = 4
+_ROUNDS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,8 @@ def adjust(
     if ties:
         design, gaps = _equations(centre, ties)
         priors = sparse.diags_array(np.concatenate([errors, np.full(len(centre), _TURN_ERROR)]) ** -2.0)
-        weights = np.ones(len(gaps))
+        # Of the ties in a loop that does not close, the suspect is the one furthest from the placements.
+        weights = 1 / (1 + np.abs(gaps / np.median(errors)) ** 2) ** 2
         for _ in range(_ROUNDS):  # A tie that the others contradict loses its say.
             weighted = design.conj().T @ sparse.diags_array(weights / tie_error**2)
             solution = spsolve((weighted @ design + priors).tocsc(), weighted @ gaps)

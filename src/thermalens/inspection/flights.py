@@ -1,5 +1,6 @@
 """Laying a drone's stills on their surfaces: roughly by their poses, then finely by what they show."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -11,7 +12,7 @@ import shapely
 
 from thermalens.imaging.adjustment import Tie, adjust
 from thermalens.imaging.geometry import resizing, shrink, size_of, transform, warp
-from thermalens.imaging.outlines import pixel_side
+from thermalens.imaging.outlines import fill, pixel_side, to_polygon
 from thermalens.imaging.registration import register
 from thermalens.inspection.cache import Runner, key
 from thermalens.inspection.linking import Link
@@ -21,10 +22,11 @@ from thermalens.inspection.process import Examined
 from thermalens.inspection.results import CaptureResult, Location, to_matrix
 from thermalens.inspection.stations import Face, Station, find_faces
 
+_PHOTO_PX = 640
+_ALL_SURFACE = 0.95
 _MIN_OVERLAP = 0.15  # Of a frame.
 _TIE_ERROR_PX = 3.0
 _MAX_DISTORTION = 0.2  # How far the pictures may turn or scale a frame against its pose.
-_PHOTO_PX = 800
 
 
 @dataclass(frozen=True)
@@ -47,28 +49,41 @@ def lay_out_survey(examined: Sequence[Examined], runner: Runner) -> list[Layout]
 
 def register_overlap(overlap: Overlap) -> Link:
     """By the thermograms, or by the photos where the thermograms are too plain."""
-    for load in (_thermogram, _grey_photo):
+    for load in (_thermogram, _photo):
         previous, current = load(overlap.folder, overlap.previous), load(overlap.folder, overlap.current)
         if previous and current:
             (before, to_before), (after, to_after) = previous, current
             guess = to_before @ overlap.guess @ np.linalg.inv(to_after)
-            if (rest := register(before, warp(after, guess, size_of(before)))) is not None:
-                return Link(homography=to_matrix(np.linalg.inv(to_before) @ rest @ guess @ to_after))
+            if (found := register(before, after, guess=guess)) is not None:
+                return Link(homography=to_matrix(np.linalg.inv(to_before) @ found @ to_after))
     return Link()
 
 
 def _thermogram(folder: Path, capture: CaptureResult) -> tuple[np.ndarray, np.ndarray] | None:
     values = load_thermogram(folder, capture)
-    return None if values is None else (values, np.eye(3))
+    return None if values is None else (_surface_only(values, capture, np.eye(3)), np.eye(3))
 
 
-def _grey_photo(folder: Path, capture: CaptureResult) -> tuple[np.ndarray, np.ndarray] | None:
+def _photo(folder: Path, capture: CaptureResult) -> tuple[np.ndarray, np.ndarray] | None:
     """With the homography to it from the main picture."""
     to_photo = np.eye(3) if capture.main_image == "visible" else capture.homography
     if to_photo is None or (stored := load_photo(folder, capture)) is None:
         return None
     grey = shrink(cv2.cvtColor(stored[0], cv2.COLOR_RGB2GRAY), _PHOTO_PX).astype(np.float32)
-    return grey, resizing(capture.size_of("visible"), size_of(grey)) @ np.array(to_photo)
+    to_grey = resizing(capture.size_of("visible"), size_of(grey)) @ np.array(to_photo)
+    return _surface_only(grey, capture, to_grey), to_grey
+
+
+def _surface_only(picture: np.ndarray, capture: CaptureResult, from_main: np.ndarray) -> np.ndarray:
+    """What lies beyond the surface, such as a river or the far bank, moves otherwise and would mislead."""
+    if sum(to_polygon(outline).area for outline in capture.inspected) > _ALL_SURFACE * math.prod(
+        capture.size
+    ):
+        return picture
+    coarse = capture.size[0] // 8 + 1, capture.size[1] // 8 + 1
+    surface = fill(capture.inspected, coarse, resizing(capture.size, coarse))
+    surface = warp(surface, from_main @ resizing(coarse, capture.size), size_of(picture))
+    return np.where(surface, picture, np.float32(np.nan))
 
 
 def _lay_face(face: Face, runner: Runner) -> Iterator[Layout]:

@@ -44,7 +44,7 @@ class _Groups:
 def match(placed: Sequence[Placed], reach: float = 0.0) -> list[list[Placed]]:
     """The sightings of each defect. `reach` is how far off a capture may lie if only its pose has placed it.
 
-    What one capture shows as two is two defects, unless one is a fragment that more captures see attached.
+    What one capture shows as two is two defects, unless as many captures show them as one.
     """
     groups = _Groups(placed)
     touching = _touching(placed)
@@ -54,7 +54,7 @@ def match(placed: Sequence[Placed], reach: float = 0.0) -> list[list[Placed]]:
         if not apart or placed[first].sighting.kind == "crack":
             groups.join(first, second)
     for small, large, share in touching:
-        if share >= _PART and len(groups.captures(small)) < len(groups.captures(large)):
+        if share >= _PART and 2 * len(groups.captures(small)) <= len(groups.captures(large)):
             groups.join(large, small)
     for first, second in _within_reach(placed, reach):
         if groups.captures(first).isdisjoint(groups.captures(second)):

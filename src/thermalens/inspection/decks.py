@@ -1,0 +1,73 @@
+"""A second opinion for roads and bridges, where a missing mark is not enough to show a delamination.
+
+A car's bonnet is hot and has no mark of that shape. Nor has the sunlit gap between two shadows.
+"""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from thermalens.imaging.contrast import RegionFigures
+from thermalens.imaging.marks import Verdict
+from thermalens.imaging.surround import distance_from, outline_of, sprawl, window_around
+from thermalens.inspection.view import View
+
+MAX_CONTRAST_K = 8.0  # Over twice what full sun makes of a wide gap only 25 mm down.
+_MAX_SPRAWL = 3.0  # That of a strip ten times as long as it is wide.
+_OTHER_LIGHTNESS = 0.3  # As the logarithm of a ratio.
+_OTHER_COLOUR = 12.0  # In Cr and Cb.
+_MARGIN_PX = 12
+_MIXED = 0.15  # The share of a neighbourhood that looks otherwise, from which it is not one even surface.
+
+
+def second_opinions(
+    verdicts: Sequence[Verdict], labels: np.ndarray, figures: Sequence[RegionFigures], view: View
+) -> list[Verdict]:
+    """The verdicts on the labels 1 to N of a thermogram, with each "subsurface" checked."""
+    if view.photo_on_thermal is None or view.capture.thermal is None:
+        return list(verdicts)
+    photo, reached = view.photo_on_thermal
+    sample = photo[::4, ::4][(view.searched["thermal"] & reached)[::4, ::4]][None]
+    if not sample.size:
+        return list(verdicts)
+    usual, in_kelvin = np.median(_looks(sample)[0], axis=0), view.capture.thermal.unit == "celsius"
+    return [
+        _checked(verdict, labels == label, photo, usual, own.contrast if in_kelvin else 0.0)
+        for label, (verdict, own) in enumerate(zip(verdicts, figures, strict=True), 1)
+    ]
+
+
+def _checked(
+    verdict: Verdict, region: np.ndarray, photo: np.ndarray, usual: np.ndarray, contrast_k: float
+) -> Verdict:
+    if verdict.depth != "subsurface":
+        return verdict
+    window = window_around(cv2.boundingRect(region.view(np.uint8)), _MARGIN_PX, region.shape)
+    region, looks = region[window], _looks(cv2.blur(photo[window], (5, 5)))
+    foreign = _unlike(looks[region], usual).mean()
+    mixed = (
+        _unlike(looks[distance_from(region) <= _MARGIN_PX], np.median(looks[region], axis=0)).mean() > _MIXED
+    )
+    if foreign > 0.75 and mixed:
+        return Verdict("surface", "The photo shows something else here, such as a vehicle or a shadow.", 0.5)
+    if foreign > 0.3 and mixed:
+        return Verdict("unknown", "In the photo, something else covers a part of this place.", verdict.score)
+    if abs(contrast_k) > MAX_CONTRAST_K:
+        return Verdict("unknown", "The contrast is more than a delamination can give.", verdict.score)
+    if sprawl(len(outline_of(region)), np.count_nonzero(region)) > _MAX_SPRAWL:
+        return Verdict(
+            "unknown", "It is a long, thin strip, as over a joint, a rib or a wheel track.", verdict.score
+        )
+    return verdict
+
+
+def _looks(rgb: np.ndarray) -> np.ndarray:
+    """Lightness and two colours, scaled so that a difference of 1 is another material, or shade."""
+    looks = cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb).astype(np.float32)
+    looks[..., 0] = np.log(looks[..., 0] + 8)
+    return looks / np.float32([_OTHER_LIGHTNESS, _OTHER_COLOUR, _OTHER_COLOUR])
+
+
+def _unlike(looks: np.ndarray, other: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(looks - other, axis=-1) > 1
