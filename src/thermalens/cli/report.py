@@ -1,14 +1,9 @@
 """`thermalens report`: build the report again."""
 
-from pathlib import Path
-from typing import Annotated
-
-from typer import Argument
-
-ResultFolder = Annotated[Path, Argument(metavar="DIR", help="A result folder from `thermalens inspect`.")]
+from thermalens.cli import options
 
 
-def report(folder: ResultFolder) -> None:
+def report(folder: options.ResultFolder) -> None:
     """Build the report again from a result folder alone, with the review's decisions."""
     from thermalens.report.outputs import REPORT
     from thermalens.survey import publish

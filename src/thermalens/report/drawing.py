@@ -72,6 +72,11 @@ def svg_path(shape: shapely.Geometry) -> str:
     return "".join(f"{svg_line(shapely.get_coordinates(ring)[:-1])}z" for ring in rings)
 
 
+def svg_circle(centre: np.ndarray, radius_px: float) -> str:
+    radius = round(radius_px)
+    return f"{svg_line(centre - (radius, 0))}a{radius} {radius} 0 1 0 0-.01z"
+
+
 def svg_line(points: np.ndarray) -> str:
     # SVG puts the corner of the first pixel at 0, where we put its centre.
     return "M" + " ".join(f"{value:g}" for value in np.round(points + 0.5, 1).ravel().tolist())

@@ -17,13 +17,12 @@ from thermalens.inspection.results import CaptureResult, Finding, Sighting
 from thermalens.report.drawing import Picture
 from thermalens.report.maps import Sheet
 from thermalens.report.mosaic import stitch
-from thermalens.report.views import Quality, StoredCapture, close_ups, overview
+from thermalens.report.views import Quality, StoredCapture, close_up, close_ups, overview
 
-MAX_CARDS = 600
-_LARGE, _MEDIUM, _SMALL = Quality(480, 76, 280), Quality(300, 66, 200), Quality(176, 55, None)
-_ALWAYS_LARGE = 20
-# Up to this many cards fit the report at each quality, with three pictures each.
-_QUALITIES = {80: _LARGE, 220: _MEDIUM, MAX_CARDS: _SMALL}
+_LARGE, _MEDIUM, _SMALL = Quality(480, 76, 280), Quality(300, 68, 200), Quality(176, 56, None)
+# What a picture of a busy scene takes in base 64, and the rest of a card.
+_PICTURE_BYTES, _MARKUP_BYTES = {_LARGE: 27_000, _MEDIUM: 11_000, _SMALL: 3_600}, 2_400
+_ALWAYS_LARGE = 12
 _MAP_JPEG = 80
 _MAX_THREADS = 4  # Each holds a decoded photo.
 _PICTURES = TypeAdapter(list[Picture])
@@ -37,14 +36,14 @@ class Gallery:
     used: set[str] = field(default_factory=set)
 
     def cards(
-        self, findings: Sequence[Finding], captures: dict[str, CaptureResult], fusion: str
+        self, findings: Sequence[Finding], captures: dict[str, CaptureResult], fusion: str, room_bytes: int
     ) -> dict[str, list[Picture]]:
-        """The pictures of the first findings, by id. The more findings, the smaller the later pictures."""
-        findings = findings[:MAX_CARDS]
-        later = next(quality for most, quality in _QUALITIES.items() if len(findings) <= most)
+        """The pictures of as many of the first findings as should fit, by id."""
+        # The small whole frame beside three close-ups counts for less than one.
+        counts = [3.4 if captures[f.sightings[0].capture].visible_size else 2 for f in findings]
         wanted = defaultdict(list)
-        for rank, finding in enumerate(findings):
-            wanted[finding.sightings[0].capture].append((finding, _LARGE if rank < _ALWAYS_LARGE else later))
+        for finding, quality in zip(findings, _qualities(counts, room_bytes), strict=False):
+            wanted[finding.sightings[0].capture].append((finding, quality))
 
         def of_capture(name: str) -> dict[str, list[Picture]]:
             capture = StoredCapture(self.folder, captures[name])
@@ -52,6 +51,11 @@ class Gallery:
 
         with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as threads:
             return {name: card for cards in threads.map(of_capture, wanted) for name, card in cards.items()}
+
+    def preview(self, capture: CaptureResult, sighting: Sighting) -> Picture:
+        """A small close-up of a sighting, in its own picture."""
+        draw = partial(close_up, StoredCapture(self.folder, capture), sighting, _MEDIUM)
+        return self._kept(key("preview", _pictures_of(capture), sighting), lambda: [draw()])[0]
 
     def frame(self, capture: CaptureResult, sightings: Sequence[Sighting], width_px: int) -> Picture:
         """A capture's main picture, whole."""
@@ -101,6 +105,25 @@ class Gallery:
             pictures = draw()
         write_atomically(path, _PICTURES.dump_json(pictures))
         return pictures
+
+
+def _qualities(counts: Sequence[float], room_bytes: float) -> list[Quality]:
+    """The quality for each card of so many pictures. After the first few, more go before better."""
+    chosen: list[Quality] = []
+    for rank, pictures in enumerate(counts):
+        quality = _LARGE if rank < _ALWAYS_LARGE else _SMALL
+        if (room_bytes := room_bytes - _MARKUP_BYTES - pictures * _PICTURE_BYTES[quality]) < 0:
+            return chosen
+        chosen.append(quality)
+    for better in (_MEDIUM, _LARGE):
+        for rank in range(_ALWAYS_LARGE, len(chosen)):
+            if (
+                room_bytes := room_bytes
+                - counts[rank] * (_PICTURE_BYTES[better] - _PICTURE_BYTES[chosen[rank]])
+            ) < 0:
+                return chosen
+            chosen[rank] = better
+    return chosen
 
 
 def _pictures_of(capture: CaptureResult) -> tuple[object, ...]:

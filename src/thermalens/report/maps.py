@@ -1,7 +1,7 @@
 """The map of a panel, a wall or the ground: where it lies on the page, and what is drawn on it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +17,7 @@ _MARGIN = 0.035  # Of the width, on each side.
 _TALLEST = 0.72  # Height over width: a map must leave room on the report's first page.
 _ELONGATED = 2.0  # Longer ground than this is turned to lie along the page,
 _STRIP = 7.0  # and is cut into sheets of about this shape.
-_LABELS_ACROSS = 42  # The height of a label is the width of the map over this.
+_LABELS_ACROSS = 50  # The height of a label is the width of the map over this.
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,6 @@ class Sheet:
 class Marker:
     finding: Finding
     outline: str
-    centre: tuple[float, float]
     label: tuple[float, float, float, float] | None  # Left, top, width and height, where there is room.
 
 
@@ -104,19 +103,22 @@ def markers(sheet: Sheet, findings: Sequence[Finding]) -> list[Marker]:
     shapes = [(f, to_polygon(f.plane_outline, sheet.to_canvas)) for f in findings if f.plane_outline]
     shapes = [(finding, shape) for finding, shape in shapes if page.intersects(shape)]
     height = sheet.size[0] / _LABELS_ACROSS
-    taken = np.empty((0, 4))
+    outlined = np.reshape([shape.bounds for finding, shape in shapes if finding.kind != "crack"], (-1, 4))
+    labelled = np.empty((0, 4))
     placed = []
     for finding, shape in shapes:
-        centre = shape.point_on_surface()
-        size = np.array([height * (0.5 + 0.42 * len(finding.id)), height])
+        beside = shape.point_on_surface() if finding.kind == "crack" else shape
+        boxes = _boxes_beside(beside.bounds, np.array([height * (0.5 + 0.44 * len(finding.id)), height]))
+        inside = (boxes[:, :2] >= 0).all(axis=1) & (boxes[:, 2:] <= sheet.size).all(axis=1)
+        boxes = boxes[inside & (_overlaps(boxes, labelled) == 0)]
         label = None
-        for corner in _beside(shape.bounds if finding.kind != "crack" else centre.bounds, size):
-            box = np.concatenate([corner, corner + size])
-            collides = ((box[:2] < taken[:, 2:]) & (box[2:] > taken[:, :2])).all(axis=1).any()
-            if not collides and (corner >= 0).all() and (box[2:] <= sheet.size).all():
-                taken, label = np.vstack([taken, box]), tuple(np.round([*corner, *size], 1).tolist())
-                break
-        placed.append(Marker(finding, svg_path(shape), (round(centre.x, 1), round(centre.y, 1)), label))
+        if len(boxes):
+            box = boxes[_overlaps(boxes, outlined).argmin()]
+            labelled, label = (
+                np.vstack([labelled, box]),
+                tuple(np.round([*box[:2], *box[2:] - box[:2]], 1).tolist()),
+            )
+        placed.append(Marker(finding, svg_path(shape), label))
     return placed
 
 
@@ -140,10 +142,17 @@ def _along_the_page(points: np.ndarray) -> np.ndarray:
     return np.array([[x, y, 0], [-y, x, 0], [0, 0, 1]])
 
 
-def _beside(bounds: Sequence[float], size: np.ndarray) -> Iterator[np.ndarray]:
-    """The top left corners that put a label above, below, right of and left of `bounds`."""
+def _boxes_beside(bounds: Sequence[float], size: np.ndarray) -> np.ndarray:
+    """The (left, top, right, bottom) of a label above, below, right of and left of `bounds`."""
     low, high = np.reshape(bounds, (2, 2))
-    gap = size[1] / 4
+    gap = size[1] / 6
     x, y = (low + high - size) / 2
     before, after = low - size - gap, high + gap
-    yield from np.array([[x, before[1]], [x, after[1]], [after[0], y], [before[0], y]])
+    starts = np.array([[x, before[1]], [x, after[1]], [after[0], y], [before[0], y]])
+    return np.hstack([starts, starts + size])
+
+
+def _overlaps(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The area that each box shares with the others."""
+    sides = np.minimum(boxes[:, None, 2:], others[:, 2:]) - np.maximum(boxes[:, None, :2], others[:, :2])
+    return sides.clip(0).prod(axis=2).sum(axis=1)

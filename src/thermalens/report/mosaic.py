@@ -15,13 +15,21 @@ from thermalens.report.drawing import PAPER_RGB, paint, shaded
 from thermalens.report.views import StoredCapture
 
 _NEW_SHARES = (0.15, 0.01)  # A frame is used if this much of it is new: first in strides, then for the rims.
+_REACH = (
+    14  # The palette ends this many median deviations out, so that a car or a shadow leaves it to the rest.
+)
 _PLANNING_PX = 400
 _LEAST_OVERLAP_PX = 200
 _GAIN_LIMIT = 4.0  # Automatic gain seldom jumps further between frames; a featureless overlap might say so.
 
 
 def stitch(
-    folder: Path, captures: Sequence[CaptureResult], to_canvas: np.ndarray, size: Size
+    folder: Path,
+    captures: Sequence[CaptureResult],
+    to_canvas: np.ndarray,
+    size: Size,
+    *,
+    background: tuple[int, int, int] = PAPER_RGB,
 ) -> tuple[np.ndarray, tuple[float, float] | None]:
     """The RGB mosaic, shaded where it was not inspected, and the span of its palette if that is in degrees.
 
@@ -48,11 +56,20 @@ def stitch(
     covered = weight[..., 0] > 0
     blend = np.divide(total, weight, out=np.full_like(total, np.nan), where=weight > 0)
     inspected = _inspected(captures, to_canvas, size)
-    span = display_range(blend[inspected][::7])
+    span = _span(blend[inspected & covered][::7])
     rgb = colourise(blend[..., 0], *span) if image == "thermal" else np.nan_to_num(blend).astype(np.uint8)
     rgb = shaded(rgb, covered & ~inspected)
-    rgb[~covered] = PAPER_RGB
+    rgb[~covered] = background
     return rgb, span if in_degrees else None
+
+
+def _span(values: np.ndarray) -> tuple[float, float]:
+    low, high = display_range(values)
+    if values.size == 0:
+        return low, high
+    middle = float(np.median(values))
+    reach = max(_REACH * float(np.median(np.abs(values - middle))), (high - low) / 8)
+    return max(low, middle - reach), min(high, middle + reach)
 
 
 def _covering(

@@ -5,6 +5,7 @@ import mimetypes
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from thermalens.inspection.pictures import stored_path
 from thermalens.inspection.results import Finding, Inspection
 from thermalens.inspection.review import Review
 from thermalens.report import sections, settings, summary, wording
+from thermalens.report.drawing import Picture
 from thermalens.report.gallery import Gallery
 
 MAX_BYTES = 9_800_000
@@ -44,19 +46,27 @@ def render_page(inspection: Inspection, review: Review, folder: Path) -> str:
         "frames": sections.frames(inspection, gallery),
         "temperature": partial(wording.temperature, degrees=degrees),
     }
-    pictures = gallery.cards(inspection.reported, captures, inspection.recipe.fusion)
+    leading = [] if context["maps"] else context["worst"]
+    context["previews"] = [
+        (f, gallery.preview(captures[f.sightings[0].capture], f.sightings[0])) for f in leading
+    ]
+    page = _templates().get_template("report.html")
+    room_bytes = MAX_BYTES - _HEADINGS_BYTES - len(page.render(context, cards={}).encode())
+    pictures = gallery.cards(inspection.reported, captures, inspection.recipe.fusion, room_bytes)
     gallery.prune()
+    return page.render(context, cards=_cards(context, pictures, room_bytes))
 
-    page, card = (_templates().get_template(name) for name in ("report.html", "card.html"))
-    room = MAX_BYTES - _HEADINGS_BYTES - len(page.render(context, cards={}).encode())
-    cards = {}
-    for finding in inspection.reported[: len(pictures)]:
-        html = card.render(context, entry=entries[finding.id], pictures=pictures.pop(finding.id))
-        room -= len(html.encode()) + len(f'<a href="#{finding.id}"></a>')
-        if room < 0:
+
+def _cards(context: dict[str, Any], pictures: dict[str, list[Picture]], room_bytes: int) -> dict[str, Markup]:
+    """The cards of the first findings, for as long as they fit."""
+    template, cards = _templates().get_template("card.html"), {}
+    for name, entry in islice(context["entries"].items(), len(pictures)):
+        card = template.render(context, entry=entry, pictures=pictures.pop(name))
+        room_bytes -= len(card.encode()) + len(f'<a href="#{name}"></a>')
+        if room_bytes < 0:
             break
-        cards[finding.id] = Markup(html)
-    return page.render(context, cards=cards)
+        cards[name] = Markup(card)
+    return cards
 
 
 def _summary(inspection: Inspection) -> dict[str, Any]:

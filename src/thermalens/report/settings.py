@@ -61,7 +61,8 @@ def thresholds(recipe: Recipe) -> dict[str, list[str]]:
     steps, degrees = recipe.priority, recipe.report.degrees
     rows = {}
     if set(recipe.detectors) != {"cracks"}:
-        rows["Contrast"] = [wording.difference(step, degrees, signed=False) for step in steps.contrast_k]
+        if steps.contrast_k:
+            rows["Contrast"] = [wording.difference(step, degrees, signed=False) for step in steps.contrast_k]
         if steps.area_m2:
             rows["Area"] = [wording.area(step) for step in steps.area_m2]
     if "cracks" in recipe.detectors:

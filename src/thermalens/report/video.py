@@ -10,7 +10,7 @@ import numpy as np
 from thermalens.files import naming_errors
 from thermalens.imaging.geometry import transform
 from thermalens.imaging.palettes import colourise, display_range
-from thermalens.inspection.results import CaptureResult, Finding, Inspection, Sighting
+from thermalens.inspection.results import Finding, Inspection, Sighting
 from thermalens.report.summary import sightings_by_capture
 from thermalens.report.views import StoredCapture, between, fitted
 
@@ -35,18 +35,11 @@ def write_videos(inspection: Inspection, folder: Path) -> None:
         # Two folders of a card may hold recordings of one name.
         path = folder / VIDEOS / f"{number}-{PurePosixPath(source).stem}{_SUFFIX}"
         frames = (_annotated(StoredCapture(folder, capture), seen[capture.id]) for capture in captures)
-        write_video(path, frames, _frame_rate(captures, inspection.recipe.every))
+        write_video(path, frames, (captures[0].metadata.fps or _USUAL_FPS) / inspection.recipe.every)
         written.add(path)
     with naming_errors(folder / VIDEOS, "tidied"):
         for path in set((folder / VIDEOS).glob(f"*{_SUFFIX}")) - written:
             path.unlink()
-
-
-def _frame_rate(captures: Sequence[CaptureResult], every: int) -> float:
-    """That of the frames used: by their times where they carry any, else as for the usual video."""
-    first, last = captures[0].metadata.time, captures[-1].metadata.time
-    timed = first and last and last > first and (len(captures) - 1) / (last - first).total_seconds()
-    return float(np.clip(timed or _USUAL_FPS / every, 1, 60))
 
 
 def _annotated(capture: StoredCapture, seen: Sequence[tuple[Finding, Sighting]]) -> np.ndarray:

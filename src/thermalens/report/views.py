@@ -15,12 +15,15 @@ from thermalens.imaging.outlines import to_polygon
 from thermalens.imaging.palettes import colourise, display_range
 from thermalens.inspection.pictures import load_photo, load_thermogram
 from thermalens.inspection.results import CaptureResult, Sighting
-from thermalens.report.drawing import PAPER_RGB, Picture, paint, resample, shaded, svg_path
+from thermalens.report.drawing import PAPER_RGB, Picture, paint, resample, shaded, svg_circle, svg_path
 
 ASPECT = 4 / 3
 _CONTEXT = 2.2  # A close-up is this many times as wide as its finding,
 _LEAST_SHARE = 0.3  # and shows at least this much of the frame's width,
 _LEAST_PX = 80  # and this many pixels.
+_SPAN_MARGIN = 1.5  # In contrasts.
+_SPECK_PX = 14  # An outline of less than this radius is ringed, or the eye would miss it.
+_RING_CLEARANCE_PX = 5
 _CRACK_CLEARANCE_PX = 5  # An outline that hugged a crack would hide it.
 
 
@@ -67,17 +70,37 @@ def between(capture: CaptureResult, source: Role, target: Role) -> np.ndarray | 
     return np.array(capture.homography) if source == "thermal" else np.linalg.inv(capture.homography)
 
 
+def span_bounds(sighting: Sighting) -> tuple[float, float, float, float] | None:
+    """The least and greatest low end, then high end, of a palette that shows a sighting well.
+
+    It holds the sighting's whole range, and is not so wide that the sky or a car would wash it out.
+    """
+    figures = sighting.temperatures
+    if figures is None or figures.surround is None or not figures.contrast:
+        return None
+    low, high = min(figures.minimum, figures.surround), max(figures.maximum, figures.surround)
+    margin = _SPAN_MARGIN * abs(figures.contrast)
+    return low - margin, low, high, high + margin
+
+
+def close_up(capture: StoredCapture, sighting: Sighting, quality: Quality) -> Picture:
+    """A crop round a sighting, of the picture in which it was seen."""
+    to_view, size = _window(sighting, capture.result, quality.width_px)
+    rgb, details = _coloured(capture, sighting.image, capture.view(sighting.image, to_view, size), sighting)
+    return Picture.of(rgb, quality.jpeg, outline=_path(sighting, to_view), **details)
+
+
 def close_ups(capture: StoredCapture, sighting: Sighting, fusion: str, quality: Quality) -> list[Picture]:
     """The same crop of the thermogram, the photo and their fusion, as far as the capture has them."""
     result, image = capture.result, sighting.image
-    to_view, size = _window(to_polygon(sighting.outline).bounds, result.size_of(image), quality.width_px)
+    to_view, size = _window(sighting, result, quality.width_px)
     outline = _path(sighting, to_view)
     pictures, shown = [], []
     for role in _roles(result):
         if (to_image := between(result, role, image)) is None:
             whole, whole_size = fitted(result.size_of(role), quality.width_px)
             rgb, details = _coloured(capture, role, capture.view(role, whole, whole_size))
-            details["caption"] = f"{details['caption']}, whole and not aligned"
+            details["caption"] = f"{details['caption']}, not aligned"
         else:
             values = capture.view(role, to_view @ to_image, size)
             rgb, details = _coloured(capture, role, values, sighting)
@@ -112,9 +135,10 @@ def _roles(capture: CaptureResult) -> list[Role]:
     return [role for role, picture in stored.items() if picture]
 
 
-def _window(bounds: Sequence[float], picture: Size, width_px: int) -> tuple[np.ndarray, Size]:
-    """The homography to a close-up of `bounds` that stays inside the picture, and the close-up's size."""
-    low, high = np.reshape(np.nan_to_num(bounds), (2, 2)) + 0.5
+def _window(sighting: Sighting, capture: CaptureResult, width_px: int) -> tuple[np.ndarray, Size]:
+    """The homography to a close-up that stays inside the picture, and the close-up's size."""
+    picture, ring = capture.size_of(sighting.image), np.array(sighting.outline[0]) + 0.5
+    low, high = ring.min(axis=0), ring.max(axis=0)
     wide, tall = _CONTEXT * (high - low)
     width = max(wide, ASPECT * tall, _LEAST_SHARE * picture[0], _LEAST_PX)
     extent = np.rint(np.minimum([width, width / ASPECT], picture)).astype(int)
@@ -132,12 +156,12 @@ def fitted(picture: Size, width_px: int) -> tuple[np.ndarray, Size]:
 def _coloured(
     capture: StoredCapture, image: Role, view: np.ndarray, sighting: Sighting | None = None
 ) -> tuple[np.ndarray, dict[str, object]]:
-    """A view as RGB, and its details. The palette spans the view and the whole range of `sighting`."""
+    """A view as RGB, and its details."""
     if image == "visible":
         return view, {"caption": "Photo"}
     low, high = display_range(view[::3, ::3])
-    if sighting and sighting.temperatures:
-        low, high = min(low, sighting.temperatures.minimum), max(high, sighting.temperatures.maximum)
+    if sighting and (bounds := span_bounds(sighting)):
+        low, high = float(np.clip(low, *bounds[:2])), float(np.clip(high, *bounds[2:]))
     span_c = (low, high) if capture.result.unit == "celsius" else None
     return colourise(view, low, high), {"caption": "Thermogram", "span_c": span_c, "thermal": True}
 
@@ -145,5 +169,9 @@ def _coloured(
 def _path(sighting: Sighting, to_view: np.ndarray) -> str:
     shape = to_polygon(sighting.outline, to_view)
     if sighting.kind == "crack":
-        shape = shapely.buffer(shape.simplify(1), _CRACK_CLEARANCE_PX, quad_segs=2).simplify(1.5)
-    return svg_path(shape)
+        return svg_path(shapely.buffer(shape.simplify(1), _CRACK_CLEARANCE_PX, quad_segs=2).simplify(1.5))
+    radius_px = shapely.minimum_bounding_radius(shape)
+    if not 0 < radius_px < _SPECK_PX:
+        return svg_path(shape)
+    ring = svg_circle(shapely.get_coordinates(shape.centroid)[0], 1.6 * radius_px + _RING_CLEARANCE_PX)
+    return ring + (svg_path(shape) if radius_px > _RING_CLEARANCE_PX else "")

@@ -86,7 +86,10 @@ def position(location: Location) -> str:
     place = f"{location.lat:.{decimals}f}, {location.lon:.{decimals}f}"
     if location.of == "camera":
         return f"{place} (camera)"
-    return f"{place} ±{length(location.uncertainty_m, up=True)}" if location.uncertainty_m else place
+    if not location.uncertainty_m:
+        return place
+    step = 0.1 if location.uncertainty_m < 2 else 1
+    return f"{place} ±{math.ceil(location.uncertainty_m / step) * step:g}\xa0m"
 
 
 def day(time: datetime) -> str:

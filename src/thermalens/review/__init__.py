@@ -1,1 +1,1 @@
-"""The local web page on which an inspector settles the findings."""
+"""The local page on which an inspector settles findings, and the labels that come of it."""

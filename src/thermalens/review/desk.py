@@ -1,0 +1,144 @@
+"""A result folder that is open for review. The files are the truth: other tabs and processes change them."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from threading import RLock, Thread
+from typing import Generic, Literal, TypeVar
+
+from thermalens import survey
+from thermalens.errors import ThermalensError, UsageError
+from thermalens.inspection.deciding import decide
+from thermalens.inspection.folder import INSPECTION, REVIEW, load_inspection, load_review, locked, save_review
+from thermalens.inspection.results import Finding, Sighting
+from thermalens.inspection.review import Review
+from thermalens.report.outputs import REPORT
+from thermalens.report.summary import sightings_by_capture
+from thermalens.review.actions import Action, Subject
+
+Content = TypeVar("Content")
+JobName = Literal["apply", "report"]
+_WAIT_FOR_WRITER_S = 20
+
+
+@dataclass(frozen=True)
+class Snapshot(Subject):
+    """The inspection as the review left it at one moment."""
+
+    review: Review
+    revision: str
+
+    @cached_property
+    def seen(self) -> dict[str, list[tuple[Finding, Sighting]]]:
+        return dict(sightings_by_capture(self.inspection.findings))
+
+
+@dataclass(frozen=True)
+class Job:
+    """The latest piece of long work."""
+
+    name: JobName
+    running: bool = True
+    stage: str = "Starting"
+    done: int = 0
+    total: int = 0
+    error: str | None = None
+
+
+class _Watched(Generic[Content]):
+    """The content of a file, read again whenever the file has been replaced."""
+
+    def __init__(self, path: Path, load: Callable[[Path], Content]) -> None:
+        self._path, self._load = path, load
+        self._stamp, self._content = self.stamp(), load(path.parent)
+
+    def stamp(self) -> tuple[int, int, int]:
+        return _stamp(self._path)
+
+    def read(self) -> Content:
+        if (stamp := self.stamp()) != self._stamp:
+            self._stamp, self._content = stamp, self._load(self._path.parent)
+        return self._content
+
+    def wrote(self, content: Content) -> None:
+        self._stamp, self._content = self.stamp(), content
+
+
+class Desk:
+    """Safe to use from several threads."""
+
+    def __init__(self, folder: Path, *, workers: int | None = None) -> None:
+        self.folder, self._workers = folder.resolve(), workers
+        self._inspection = _Watched(folder.absolute() / INSPECTION, load_inspection)
+        self._review = _Watched(folder.absolute() / REVIEW, load_review)
+        self._lock = RLock()
+        self.job: Job | None = None
+        self.latest = self._decided()
+        """As of the last `refresh`: pictures and details are served from it without waiting for a lock."""
+
+    @property
+    def revision(self) -> str:
+        """Changes whenever the inspection or the review does."""
+        return "-".join(f"{part:x}" for part in (*self._inspection.stamp(), *self._review.stamp()))
+
+    @property
+    def report_is_current(self) -> bool:
+        return _stamp(self.folder / REPORT)[0] >= max(self._review.stamp()[0], self._inspection.stamp()[0])
+
+    def refresh(self) -> Snapshot:
+        with self._lock:
+            if self.latest.revision != self.revision:
+                self.latest = self._decided()
+            return self.latest
+
+    def act(self, action: Action) -> Action | None:
+        """Save an action before returning the one that undoes it."""
+        with self._lock, locked(self.folder, "review", wait_s=_WAIT_FOR_WRITER_S):
+            try:
+                review, undo = action.apply(self._review.read(), self.latest)
+            except UsageError:  # It may speak of a finding that is newer than the snapshot.
+                review, undo = action.apply(self._review.read(), self.refresh())
+            save_review(self.folder, review)
+            self._review.wrote(review)
+        return undo
+
+    def start(self, name: JobName) -> None:
+        """Apply the corrections, or build the report, in the background."""
+        with self._lock:
+            if self.job and self.job.running:
+                raise UsageError("Wait until the work in progress has ended.")
+            self.job = Job(name)
+            Thread(target=self._work, args=[self.job], daemon=True).start()
+
+    def _work(self, job: Job) -> None:
+        def progress(stage: str, done: int, total: int) -> None:
+            self.job = replace(job, stage=stage, done=done, total=total)
+
+        error = None
+        try:
+            if job.name == "apply":
+                survey.reinspect(self.folder, workers=self._workers, progress=progress)
+            else:
+                progress("Reporting", 0, 0)
+                survey.publish(self.folder)
+        except ThermalensError as failure:
+            error = str(failure)
+        except Exception:  # The page would otherwise show progress for ever.
+            logging.getLogger(__name__).exception("The job %r failed", job.name)
+            error = "Something unexpected went wrong: the terminal has the details."
+        self.job = replace(job, running=False, error=error)
+
+    def _decided(self) -> Snapshot:
+        revision, review = self.revision, self._review.read()
+        return Snapshot(self.folder, decide(self._inspection.read(), review, self.folder), review, revision)
+
+
+def _stamp(path: Path) -> tuple[int, int, int]:
+    """The time alone is too coarse on some disks. Each atomic write also makes a new inode."""
+    try:
+        status = path.stat()
+    except OSError:
+        return 0, 0, 0
+    return status.st_mtime_ns, status.st_size, status.st_ino

@@ -1,0 +1,179 @@
+"""The captures that an inspector checked all over, as a data set to train on."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from zlib import crc32
+
+import cv2
+import numpy as np
+
+from thermalens.cameras.exporting import to_tiff
+from thermalens.capture import Role, Thermogram
+from thermalens.errors import FileError, ThermalensError, UsageError
+from thermalens.files import naming_errors, read_text, write_atomically
+from thermalens.imaging.geometry import Size, resizing, size_of
+from thermalens.imaging.outlines import Outline, fill, to_polygon
+from thermalens.imaging.palettes import colourise, display_range
+from thermalens.inspection.results import CaptureResult, Finding
+from thermalens.report.drawing import to_jpeg
+from thermalens.report.views import between
+from thermalens.review.coco import Coco
+from thermalens.review.desk import Desk, Snapshot
+from thermalens.review.originals import best_photo
+from thermalens.review.pictures import thermogram
+
+MANIFEST = ".thermalens-labels"  # The files that were written: the only ones that a later export replaces.
+_PHOTO_JPEG = 97
+
+
+@dataclass(frozen=True)
+class Exported:
+    folder: Path
+    image: Role
+    kinds: list[str]
+    captures: int
+    groups: int
+    unreviewed: int
+    """Findings that count as neither defect nor sound."""
+    other_kinds: list[str]
+    """Accepted, but not among `kinds`."""
+
+
+def write_labels(folder: Path, out: Path, *, kinds: Sequence[str] = ()) -> Exported:
+    """Write images/, masks/, roi/, index.csv and classes.txt to `out`, and COCO to its cvat/.
+
+    Accepted findings of `kinds` are defects, and unreviewed ones are left out by roi/. The pictures are the
+    photos where cracks alone are labelled, and else the thermograms.
+    """
+    snapshot = Desk(folder).latest
+    checked = [capture for capture in snapshot.inspection.captures if capture.id in snapshot.review.checked]
+    if not checked:
+        raise ThermalensError(
+            f"No capture in {folder} is marked as checked all over: do that in `thermalens review`."
+        )
+    seen = [finding for capture in checked for finding, _ in snapshot.seen.get(capture.id, [])]
+    accepted = sorted({finding.kind for finding in seen if finding.status == "accepted"})
+    kinds = _chosen_kinds(snapshot, kinds, accepted)
+    image: Role = "visible" if kinds == ["crack"] and any(c.stored_photo for c in checked) else "thermal"
+    usable = [c for c in checked if (c.stored_photo if image == "visible" else c.stored_thermogram)]
+    if not usable:
+        raise UsageError(
+            "The checked captures hold photos alone, on which only --kind crack can be labelled."
+        )
+
+    earlier = _earlier_files(out)
+    written = []
+    try:
+        for name, content in _files(snapshot, usable, image, kinds):
+            written.append(name)
+            write_atomically(out / name, content)
+    finally:
+        write_atomically(out / MANIFEST, "\n".join({*earlier, *written}))
+    with naming_errors(out, "tidied"):
+        for path in [
+            path for path in out.rglob("*") if path.relative_to(out).as_posix() in earlier - {*written}
+        ]:
+            path.unlink()
+    write_atomically(out / MANIFEST, "\n".join(written))
+    unreviewed = {finding.id for finding in seen if finding.status == "unreviewed"}
+    others = [kind for kind in accepted if kind not in kinds]
+    return Exported(out, image, kinds, len(usable), len(set(map(_group, usable))), len(unreviewed), others)
+
+
+def _chosen_kinds(snapshot: Snapshot, asked: Sequence[str], accepted: list[str]) -> list[str]:
+    detectors = snapshot.inspection.recipe.detectors
+    known = {"warm", "cold", "water", "crack", *(finding.kind for finding in snapshot.inspection.findings)}
+    if unknown := [kind for kind in asked if kind not in known]:
+        raise UsageError(f"There is no kind called {unknown[0]!r}; choose from {', '.join(sorted(known))}.")
+    if asked:
+        return list(dict.fromkeys(asked))
+    if "water" in detectors or detectors == ("cracks",):
+        return ["water" if "water" in detectors else "crack"]
+    if not accepted:
+        raise ThermalensError("No finding in the checked captures is accepted: accept some, or give --kind.")
+    return [kind for kind in accepted if kind != "crack"] or ["crack"]
+
+
+def _earlier_files(out: Path) -> set[str]:
+    if (out / MANIFEST).is_file():
+        return set(read_text(out / MANIFEST).splitlines())
+    with naming_errors(out, "used for labels"):
+        if out.exists() and any(out.iterdir()):
+            raise FileError(out, "holds other files: give a new or empty folder, or earlier labels")
+    return set()
+
+
+def _files(
+    snapshot: Snapshot, captures: Sequence[CaptureResult], image: Role, kinds: list[str]
+) -> Iterator[tuple[str, bytes | str]]:
+    """The name and the content of each file, one capture at a time."""
+    coco, index = Coco(kinds), io.StringIO()
+    rows = csv.writer(index)
+    rows.writerow(["id", "group"])
+    for capture in captures:
+        name = "_".join(filter(None, [_stem(capture), capture.frame is not None and f"{capture.frame:06d}"]))
+        name += f"_{capture.id[:8]}"
+        if image == "thermal" and capture.unit:
+            values = thermogram(snapshot.folder, capture)
+            size, viewable = size_of(values), (f"{name}.png", _png(colourise(values, *display_range(values))))
+            yield f"images/{name}.tif", to_tiff(Thermogram(values, capture.unit), capture.metadata)
+        else:
+            photo = best_photo(snapshot.folder, snapshot.inspection, capture)
+            size, viewable = size_of(photo), (f"{name}.jpg", to_jpeg(photo, _PHOTO_JPEG))
+            yield f"images/{viewable[0]}", viewable[1]
+        yield f"cvat/images/default/{viewable[0]}", viewable[1]
+
+        coco.add_image(viewable[0], size)
+        labels, counts = np.zeros(size[::-1], np.uint8), _inspected(capture, image, size)
+        for finding, outline, homography in _outlines(snapshot, capture, image, size):
+            mask = fill([outline], size, homography)
+            if finding.status == "unreviewed":
+                counts &= ~mask
+            elif finding.kind in kinds:
+                labels[mask] = kinds.index(finding.kind) + 1 if len(kinds) > 1 else 255
+            if finding.kind in kinds and mask.any():
+                coco.add_annotation(finding, to_polygon(outline, homography), mask)
+        yield f"masks/{name}.png", _png(labels)
+        if not (counts := counts | (labels > 0)).all():
+            yield f"roi/{name}.png", _png(counts * np.uint8(255))
+        rows.writerow([name, _group(capture)])
+    yield "cvat/annotations/instances_default.json", json.dumps(coco.content())
+    yield "classes.txt", "".join(f"{kind}\n" for kind in kinds)
+    yield "index.csv", index.getvalue()
+
+
+def _outlines(
+    snapshot: Snapshot, capture: CaptureResult, image: Role, size: Size
+) -> Iterator[tuple[Finding, Outline, np.ndarray]]:
+    """Each outline that is not rejected, and its homography to the picture that is written."""
+    for finding, sighting in snapshot.seen.get(capture.id, []):
+        if finding.status != "rejected" and (step := between(capture, sighting.image, image)) is not None:
+            yield finding, sighting.outline, resizing(capture.size_of(image), size) @ step
+
+
+def _inspected(capture: CaptureResult, image: Role, size: Size) -> np.ndarray:
+    """Where a defect would have been looked for. Nobody checked the verge of a road for them."""
+    step = between(capture, capture.main_image, image)
+    if step is None:
+        return np.ones(size[::-1], bool)
+    return fill(capture.inspected, size, resizing(capture.size_of(image), size) @ step)
+
+
+def _group(capture: CaptureResult) -> str:
+    """Frames of a recording, and stills that overlap, must never be split between training and testing."""
+    if capture.frame is None and capture.plane:
+        return f"map_{capture.plane}"
+    return f"{_stem(capture)}_{crc32(f'{capture.root}/{capture.source}'.encode()):08x}"
+
+
+def _stem(capture: CaptureResult) -> str:
+    return re.sub(r"\W+", "_", PurePosixPath(capture.source).stem)[:60]
+
+
+def _png(picture: np.ndarray) -> bytes:
+    return cv2.imencode(".png", picture[..., ::-1] if picture.ndim == 3 else picture)[1].tobytes()

@@ -1,0 +1,137 @@
+"""What the page is told. The list is light; the details of one finding or capture come when asked for."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from thermalens.imaging.geometry import transform
+from thermalens.inspection.results import CaptureResult, Finding
+from thermalens.inspection.review import Correction, Measurement
+from thermalens.report import wording
+from thermalens.report.maps import camera_track, captures_on
+from thermalens.report.measurements import read_off
+from thermalens.report.views import span_bounds
+from thermalens.review import pictures
+from thermalens.review.desk import Snapshot
+
+Payload = dict[str, Any]
+
+
+def overview(snapshot: Snapshot) -> Payload:
+    inspection, checked = snapshot.inspection, set(snapshot.review.checked)
+    cover, captures = inspection.recipe.report, inspection.captures_by_id()
+    kinds = dict.fromkeys([*wording.KINDS, *(finding.kind for finding in inspection.findings)])
+    return {
+        "revision": snapshot.revision,
+        "title": cover.title,
+        "subtitle": " · ".join(filter(None, [cover.asset, cover.client])) or snapshot.folder.name,
+        "degrees": cover.degrees,
+        "kinds": {kind: wording.kind_name(kind) for kind in kinds},
+        "usualKind": _usual_kind(snapshot),
+        "listings": {listing: title for listing, (title, _) in wording.LISTINGS.items()},
+        "unapplied": snapshot.review.corrections_digest != inspection.corrections_digest,
+        "taught": any(correction.strokes for correction in snapshot.review.corrections.values()),
+        "findings": [_row(f, captures[f.sightings[0].capture], cover.degrees) for f in inspection.findings],
+        "captures": [
+            {
+                "id": capture.id,
+                "name": wording.short_name(capture),
+                "findings": [finding.id for finding, _ in snapshot.seen.get(capture.id, [])],
+                "checked": capture.id in checked,
+                "doubts": len(capture.warnings),
+            }
+            for capture in inspection.captures
+        ],
+    }
+
+
+def finding_details(snapshot: Snapshot, name: str) -> Payload:
+    finding = snapshot.finding(name)
+    capture = snapshot.capture(finding.sightings[0].capture)
+    return {
+        "id": finding.id,
+        "figures": wording.figures(finding, capture, snapshot.inspection.recipe.report.degrees),
+        "evidence": finding.evidence,
+        "origin": finding.origin,
+        "apart": wording.LISTINGS[finding.listing][1],
+        "position": finding.location and wording.position(finding.location),
+        "captures": list(dict.fromkeys(sighting.capture for sighting in finding.sightings)),
+    }
+
+
+def capture_details(snapshot: Snapshot, name: str) -> Payload:
+    capture, review = snapshot.capture(name), snapshot.review
+    shown = {"id", "unit", "size", "visible_size", "homography", "alignment", "warnings", "radiometry"}
+    return capture.model_dump(include=shown | {"inspected", "plane"}) | {
+        "name": wording.source_name(capture),
+        "taken": capture.metadata.time and wording.moment(capture.metadata.time),
+        "camera": capture.metadata.camera,
+        "main": capture.main_image,
+        "hasPhoto": capture.stored_photo is not None,
+        "version": pictures.version(capture),
+        "correction": review.corrections.get(name, Correction()).model_dump(),
+        "measurements": [reading(snapshot, one) for one in review.measurements if one.capture == name],
+        "sightings": [
+            {
+                "finding": finding.id,
+                "image": sighting.image,
+                "outline": sighting.outline,
+                "spanBounds": span_bounds(sighting),
+            }
+            for finding, sighting in snapshot.seen.get(name, [])
+        ],
+    }
+
+
+def reading(snapshot: Snapshot, measurement: Measurement) -> Payload:
+    capture = snapshot.capture(measurement.capture)
+    values = pictures.thermogram(snapshot.folder, capture)
+    read = read_off(measurement, capture, values, snapshot.inspection.recipe.report.degrees)
+    return {"measurement": measurement.model_dump()} | asdict(read)
+
+
+def map_details(snapshot: Snapshot, name: str) -> Payload:
+    """What is drawn over a plane's mosaic, in the mosaic's pixels."""
+    plane, sheet = pictures.plane_sheet(snapshot.inspection, name)
+    captures = captures_on(plane, snapshot.inspection)
+
+    def placed(points: Any) -> list[list[float]]:
+        return transform(sheet.to_canvas, np.array(points)).round(2).tolist()
+
+    return {
+        "size": sheet.size,
+        "version": pictures.version(*captures),
+        "pixelsPerMetre": sheet.px_per_unit if plane.unit == "m" else None,
+        "northDeg": sheet.north_deg if plane.origin else None,
+        "track": placed(camera_track(plane, captures)),
+        "sightings": [
+            {"finding": finding.id, "outline": [placed(ring) for ring in finding.plane_outline]}
+            for finding in snapshot.inspection.findings
+            if finding.plane == name and finding.plane_outline
+        ],
+    }
+
+
+def _row(finding: Finding, capture: CaptureResult, degrees: wording.Degrees) -> Payload:
+    contrast = finding.contrast_k is not None and wording.difference(finding.contrast_k, degrees)
+    size = next(iter(wording.sizes(finding, capture).values()))
+    return {
+        "id": finding.id,
+        "kind": finding.kind,
+        "depth": finding.depth,
+        "status": finding.status,
+        "priority": finding.priority,
+        "listing": finding.listing,
+        "note": finding.note,
+        "brief": " · ".join(filter(None, [contrast, size])),
+        "capture": capture.id,
+    }
+
+
+def _usual_kind(snapshot: Snapshot) -> str:
+    """What a missed defect is most likely to be."""
+    recipe = snapshot.inspection.recipe
+    by_detector = {"water": "water", "cracks": "crack"}.get(recipe.detectors[0])
+    first = next((finding.kind for finding in snapshot.inspection.findings), None)
+    return by_detector or first or ("cold" if recipe.polarity == "cold" else "warm")

@@ -1,0 +1,51 @@
+// Asking the server, and keeping the answers that the next finding will need.
+
+/** The server understood, and said no: trying again would not help. */
+export class Refusal extends Error {}
+
+async function request(path, options) {
+  const response = await fetch(`api/${path}`, options).catch(() => {
+    throw new Error("The server does not answer.");
+  });
+  if (response.ok) return response;
+  const { error } = await response.json().catch(() => ({ error: "The server failed: see its terminal." }));
+  throw response.status === 503 ? new Error(error) : new Refusal(error);
+}
+
+export const get = async (path) => (await request(path)).json();
+
+export async function post(path, body = {}) {
+  const headers = { "Content-Type": "application/json" };
+  return (await request(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
+}
+
+/** A loader that remembers its last `most` answers, and no failure. */
+function remembering(most, load) {
+  const kept = new Map();
+  const loader = (path) => {
+    const answer = kept.get(path) ?? load(path);
+    kept.delete(path);
+    kept.set(path, answer);
+    if (kept.size > most) kept.delete(kept.keys().next().value);
+    answer.catch(() => kept.delete(path));
+    return answer;
+  };
+  return Object.assign(loader, { forget: () => kept.clear() });
+}
+
+export const details = remembering(64, get);
+
+export const values = remembering(12, async (path) => {
+  const floats = new Float32Array(await (await request(path)).arrayBuffer());
+  return { size: [floats[0], floats[1]], data: floats.subarray(2) };
+});
+
+export async function freshPicture(path) {
+  const image = new Image();
+  image.src = URL.createObjectURL(await (await request(path)).blob());
+  await image.decode();
+  URL.revokeObjectURL(image.src);
+  return image;
+}
+
+export const picture = remembering(12, freshPicture);

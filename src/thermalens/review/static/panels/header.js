@@ -1,0 +1,52 @@
+// The top bar: how far the review is, whether it is saved, and the long jobs.
+
+import { byId } from "../dom.js";
+import { startJob, undo } from "../saving.js";
+import { state, update, watch } from "../store.js";
+
+const TOAST_MS = { done: 3500, fault: 9000 };
+
+byId("undo").onclick = undo;
+byId("apply").onclick = () => startJob("apply");
+byId("build").onclick = () => startJob("report");
+byId("toast").onclick = () => update({ toast: null });
+
+watch(["survey"], () => {
+  const { title, subtitle, findings } = state.survey;
+  const counted = (status) => findings.filter((row) => row.status === status).length;
+  document.title = `${subtitle} · Review`;
+  byId("title").textContent = title;
+  byId("subtitle").textContent = subtitle;
+  byId("tally").textContent = `${findings.length - counted("unreviewed")} of ${findings.length} settled`;
+  for (const status of ["accepted", "rejected"]) {
+    byId(status).style.width = `${(100 * counted(status)) / (findings.length || 1)}%`;
+  }
+});
+
+watch(["survey", "unsaved", "undoable", "fault", "job", "reportIsCurrent"], () => {
+  const { unsaved, fault, job, survey } = state;
+  const busy = Boolean(job?.running);
+  const waiting = unsaved ? ` Not saved yet: ${unsaved}. Keep this tab open.` : "";
+  byId("saved").textContent = fault ? fault + waiting : unsaved ? "Saving…" : "Saved";
+  byId("saved").className = fault ? "fault" : "";
+  byId("undo").disabled = !state.undoable;
+  byId("apply").hidden = !survey.unapplied;
+  byId("apply").disabled = byId("build").disabled = busy;
+  byId("build").classList.toggle("primary", !state.reportIsCurrent);
+  byId("open-report").hidden = !state.reportIsCurrent || busy;
+  byId("working").hidden = !busy;
+  if (!busy) return;
+  const [stage, bar] = byId("working").children;
+  stage.textContent = job.total ? `${job.stage}: ${job.done} of ${job.total}` : `${job.stage}…`;
+  if (job.total) bar.value = job.done / job.total;
+  else bar.removeAttribute("value");
+});
+
+let timer;
+
+watch(["toast"], () => {
+  const { toast } = state;
+  Object.assign(byId("toast"), { hidden: !toast, textContent: toast?.text, className: `toast ${toast?.tone}` });
+  clearTimeout(timer);
+  if (toast) timer = setTimeout(() => update({ toast: null }), TOAST_MS[toast.tone]);
+});

@@ -1,0 +1,77 @@
+// Loading what the selection needs, and what the next few will.
+
+import * as api from "./api.js";
+import { captureRow, findingRow, state, tell, update, watch } from "./store.js";
+import { following, listed, open, waiting } from "./triage.js";
+
+const AHEAD = 2;
+
+/** Each view, and whether a capture has what it takes. */
+export const VIEWS = {
+  thermal: { label: "Thermogram", possible: (capture) => capture.unit },
+  photo: { label: "Photo", possible: (capture) => capture.hasPhoto },
+  fusion: { label: "Fusion", possible: (capture) => capture.hasPhoto && capture.homography },
+  swipe: { label: "Swipe", possible: (capture) => capture.hasPhoto && capture.homography },
+  map: { label: "Map", possible: (capture) => capture.plane },
+};
+
+const seenIn = (capture, finding) => capture.sightings.find((one) => one.finding === finding)?.image ?? capture.main;
+
+export function chooseView(view) {
+  const capture = state.scene?.capture;
+  if (capture && VIEWS[view].possible(capture)) {
+    update({ views: { ...state.views, [seenIn(capture, state.selected)]: view } });
+  }
+}
+
+function viewFor(capture, finding) {
+  const own = capture.unit ? "thermal" : "photo";
+  const wanted = { align: "thermal", surface: "photo" }[state.tool] ?? state.views[seenIn(capture, finding)];
+  return VIEWS[wanted].possible(capture) && (wanted !== "map" || state.tool === "select") ? wanted : own;
+}
+
+async function load(finding, captureId) {
+  const path = `captures/${encodeURIComponent(captureId)}`;
+  const [details, capture] = await Promise.all([
+    finding && api.details(`findings/${encodeURIComponent(finding)}`),
+    api.details(path),
+  ]);
+  const view = viewFor(capture, finding);
+  const mapPath = `maps/${encodeURIComponent(capture.plane)}`;
+  const map = view === "map" && (await api.details(mapPath));
+  const address = (name) => `${path}/${name}?v=${capture.version}`;
+  const needsPhoto = ["photo", "swipe"].includes(view) || (state.tool === "align" && capture.hasPhoto);
+  const [values, photo, fusion, mosaic] = await Promise.all([
+    capture.unit && api.values(address("values")),
+    needsPhoto && api.picture(address("photo")),
+    view === "fusion" && api.picture(address("fusion")),
+    map && api.picture(`${mapPath}/picture?v=${map.version}`),
+  ]);
+  // An aligned photo is laid on the thermogram's grid, so that nothing moves when the view changes.
+  const image = view === "photo" && (!capture.homography || state.tool === "surface") ? "visible" : capture.main;
+  return { details, capture, view, image, values, photo, fusion, map, mosaic, address };
+}
+
+let latest = 0;
+
+async function show() {
+  if (state.selected && !findingRow()) return update({ selected: null });
+  if (!captureRow()) return open(listed()[0] ?? state.survey.captures[0]);
+  const turn = ++latest;
+  try {
+    const scene = await load(state.selected, state.captureId);
+    if (turn !== latest) return;
+    update({ scene });
+  } catch (error) {
+    if (turn !== latest) return;
+    // The picture of another finding must not stand beside this one's buttons.
+    update({ scene: null });
+    return tell(error.message);
+  }
+  for (const row of new Set([...waiting().slice(0, AHEAD), ...following().slice(0, AHEAD)])) {
+    // A failure here shows when the row is opened.
+    if (turn === latest) await load(row.capture && row.id, row.capture ?? row.id).catch(() => {});
+  }
+}
+
+watch(["survey", "selected", "captureId", "views", "tool"], show);

@@ -1,0 +1,181 @@
+// The main viewer: its pictures, the findings on them, and where it looks.
+
+import * as api from "./api.js";
+import { byId, fill, html, svg } from "./dom.js";
+import { IDENTITY, between, boundsOf, clamp, cornersOf, frameOf, sizeOf, transform } from "./geometry.js";
+import { findingRow, state, update, watch } from "./store.js";
+import { paint, rangeWithin } from "./thermogram.js";
+import { Viewer, tag } from "./viewer.js";
+
+const CONTEXT = 3; // The view of a finding is this many times its size,
+const LEAST_SHARE = 0.5; // and at least this much of the picture.
+const MOST_LABELS = 150;
+const BRACKET_PX = 9;
+
+export const viewer = new Viewer(byId("viewer"));
+const thermogram = html("canvas");
+let painted = null; // The values that the canvas shows.
+let swipeShare = 0.5;
+let looking = { at: null, whole: false };
+
+/** From one of the capture's pictures to the viewer's world, or null. */
+export const toWorld = (image) => between(state.scene.capture, image, state.scene.image);
+export const fromWorld = (image) => between(state.scene.capture, state.scene.image, image);
+
+const worldFrame = ({ map, capture, image }) => frameOf(map ? map.size : sizeOf(capture, image));
+const mapped = (homography, outline) => outline.map((ring) => ring.map((point) => transform(homography, point)));
+
+function outlinesInView() {
+  const { map, capture } = state.scene;
+  if (map) return map.sightings;
+  const placed = capture.sightings.filter(({ image }) => toWorld(image));
+  return placed.map(({ finding, image, outline }) => ({ finding, outline: mapped(toWorld(image), outline) }));
+}
+
+function selectedBounds() {
+  const selected = outlinesInView().find(({ finding }) => finding === state.scene.details?.id);
+  return selected && boundsOf(selected.outline[0]);
+}
+
+/** A box round the selected finding that stays within the picture. */
+function closeUp() {
+  const [frame, bounds] = [worldFrame(state.scene), selectedBounds()];
+  if (!bounds) return frame;
+  const share = (axis) => (bounds[axis + 2] - bounds[axis]) / (frame[axis + 2] - frame[axis]);
+  const part = Math.min(Math.max(CONTEXT * share(0), CONTEXT * share(1), LEAST_SHARE), 1);
+  const [x, y] = [0, 1].map((axis) => {
+    const extent = part * (frame[axis + 2] - frame[axis]);
+    const centred = (bounds[axis] + bounds[axis + 2] - extent) / 2;
+    const start = clamp(centred, frame[axis], frame[axis + 2] - extent);
+    return [start, start + extent];
+  });
+  return [x[0], y[0], x[1], y[1]];
+}
+
+const boxInView = () => (looking.whole ? worldFrame(state.scene) : closeUp());
+
+export function toggleFit() {
+  if (!state.scene) return;
+  looking.whole = !looking.whole;
+  viewer.fit(boxInView());
+}
+
+/** Spread the palette over what is in view, within the bounds that show the selected finding well. */
+export function autoRange() {
+  const { scene } = state;
+  if (!scene?.values) return update({ range: null });
+  const box = scene.image === "thermal" && !scene.map ? boxInView() : frameOf(scene.capture.size);
+  const bounds = scene.capture.sightings.find(({ finding }) => finding === scene.details?.id)?.spanBounds;
+  const bounded = (value, end) => (bounds ? clamp(value, bounds[2 * end], bounds[2 * end + 1]) : value);
+  const [low, high] = (rangeWithin(scene, box) ?? [0, 1]).map(bounded);
+  update({ range: high > low ? [low, high] : [low - 0.5, high + 0.5] });
+}
+
+function layers() {
+  const { capture, view, photo, fusion, map, mosaic, original } = state.scene;
+  if (map) return [{ element: mosaic, size: map.size, toWorld: IDENTITY }];
+  const layer = (element, image, style) => ({ element, size: sizeOf(capture, image), toWorld: toWorld(image), style });
+  const clipPath = view === "swipe" ? `inset(0 ${100 - 100 * swipeShare}% 0 0)` : "";
+  return [
+    ["photo", "swipe"].includes(view) && layer(original ?? photo, "visible"),
+    ["thermal", "swipe"].includes(view) && layer(thermogram, "thermal", { clipPath }),
+    fusion && layer(fusion, "thermal"),
+    state.draft?.veil && layer(state.draft.veil, "visible"),
+  ].filter(Boolean);
+}
+
+function showLayers() {
+  viewer.show(state.scene ? layers() : []);
+  byId("divider").hidden = state.scene?.view !== "swipe";
+  byId("divider").style.left = `${100 * swipeShare}%`;
+}
+
+/** What was left out, the flight path, and the findings. */
+export function sceneShapes() {
+  if (!state.outlines) return [];
+  const { map, capture } = state.scene;
+  const toMain = !map && !state.draft?.veil && toWorld(capture.main);
+  const searched = toMain && [[cornersOf(frameOf(capture.size))], ...capture.inspected];
+  const outlines = outlinesInView().filter(({ finding }) => findingRow(finding));
+  return [
+    searched && svg("path", { class: "left-out", d: viewer.rings(mapped(toMain, searched.flat())) }),
+    map?.track?.length > 1 && svg("path", { class: "track", d: viewer.line(map.track) }),
+    outlines.map((one) => findingShape(one, outlines.length <= MOST_LABELS)),
+  ];
+}
+
+function findingShape({ finding, outline }, labelled) {
+  const selected = finding === state.scene.details?.id;
+  const [left, top, right, bottom] = boundsOf(outline[0].map(viewer.screen));
+  const reach = BRACKET_PX;
+  const bracket = ([x, y], corner) => {
+    const [across, down] = [corner % 3 ? -reach : reach, corner < 2 ? reach : -reach];
+    return `M${x + across} ${y}H${x}V${y + down}`;
+  };
+  const brackets = cornersOf([left - reach, top - reach, right + reach, bottom + reach]).map(bracket).join("");
+  const [{ status, kind }, d] = [findingRow(finding), viewer.rings(outline)];
+  return svg(
+    "g",
+    { class: `finding ${status}`, "aria-selected": selected, "data-finding": finding, "data-kind": kind },
+    ["halo", "edge"].map((part) => svg("path", { class: part, d })),
+    selected && svg("path", { class: "brackets", d: brackets }),
+    (labelled || selected) && tag(selected ? [left - reach, top - reach - 6] : [left, top - 6], finding),
+  );
+}
+
+function drawLegend() {
+  const map = state.scene?.map;
+  const metres = map?.pixelsPerMetre && 10 ** Math.round(Math.log10(90 / (map.pixelsPerMetre * viewer.scale)));
+  const width = `${metres * map?.pixelsPerMetre * viewer.scale}px`;
+  fill(
+    byId("legend"),
+    metres && html("span", { class: "ruler", style: { width } }, metres < 1 ? `${1000 * metres} mm` : `${metres} m`),
+    map?.northDeg != null && html("span", {}, html("b", { style: { rotate: `${map.northDeg}deg` } }, "↑"), " N"),
+  );
+}
+
+/** Fetch the camera's own photo once the reduced one would be enlarged. */
+async function sharpen() {
+  const { scene } = state;
+  if (!scene?.photo || scene.sharpening || !toWorld("visible")) return;
+  const [width] = sizeOf(scene.capture, "visible");
+  const [left, , right] = boundsOf([[0, 0], [width, 0]].map((point) => transform(toWorld("visible"), point)));
+  if (scene.photo.naturalWidth >= Math.min(width, viewer.scale * (right - left) * 0.7)) return;
+  scene.sharpening = true;
+  scene.original = await api.picture(scene.address("original")).catch(() => null);
+  if (scene === state.scene) showLayers();
+}
+
+viewer.onmoved = drawLegend;
+viewer.pane.addEventListener("pointerenter", sharpen);
+viewer.pane.addEventListener("wheel", sharpen, { passive: true });
+
+byId("divider").onpointerdown = ({ target, pointerId }) => {
+  target.setPointerCapture(pointerId);
+  target.onlostpointercapture = () => (target.onpointermove = null);
+  target.onpointermove = (event) => {
+    const { left, width } = viewer.pane.getBoundingClientRect();
+    swipeShare = clamp((event.clientX - left) / width, 0, 1);
+    showLayers();
+  };
+};
+
+watch(["scene"], () => {
+  const { scene } = state;
+  viewer.pane.dataset.shown = scene?.details?.id ?? "";
+  if (!scene) return showLayers();
+  const at = scene.map ? scene.capture.plane : [scene.details?.id, scene.capture.id, scene.image].join();
+  if (at !== looking.at) {
+    looking = { at, whole: Boolean(scene.map) || state.tab === "captures" || state.tool === "surface" };
+    viewer.fit(boxInView());
+    autoRange();
+  } else if (scene.values !== painted) autoRange();
+  showLayers();
+});
+
+watch(["range", "palette"], () => {
+  painted = state.scene?.values;
+  if (painted && state.range) paint(thermogram, painted, state.range);
+});
+
+watch(["draft", "outlines"], showLayers);

@@ -1,0 +1,65 @@
+// The tools, and passing the pointer to the one in hand. A tool has a `label`, a `key` and an `icon`, and may have:
+//   possible(scene), start() -> draft, press(point) -> gesture, click(point, target), confirm(), shapes(), options()
+
+import { byId, fill, html, svg } from "../dom.js";
+import { sceneShapes, viewer } from "../stage.js";
+import { findingRow, state, update, watch } from "../store.js";
+import { align } from "./align.js";
+import { box, keptShapes, line, spot } from "./measure.js";
+import { draw, mend } from "./outline.js";
+import { surface } from "./surface.js";
+
+const select = {
+  label: "Select and pan",
+  key: "v",
+  icon: "M5 3l11 6.5-5 1.5-2 5z",
+  click(_, target) {
+    const row = findingRow(target.closest("[data-finding]")?.dataset.finding ?? null);
+    if (row) update({ selected: row.id, captureId: state.scene.map ? row.capture : state.captureId });
+  },
+};
+
+export const TOOLS = { select, spot, box, line, draw, mend, align, surface };
+const FIRST_OF_GROUP = new Set([spot, draw, align]);
+
+const possible = (tool) => state.scene && (tool.possible?.(state.scene) ?? true);
+const inHand = () => (state.draft && possible(TOOLS[state.tool]) ? TOOLS[state.tool] : select);
+
+export function take(name) {
+  if (name === "select" || possible(TOOLS[name])) update({ tool: name, draft: null });
+}
+
+export const confirm = () => inHand().confirm?.();
+
+function toolButton([name, tool]) {
+  const attributes = {
+    class: FIRST_OF_GROUP.has(tool) && "apart",
+    title: `${tool.label} (${tool.key.toUpperCase()})`,
+    "aria-label": tool.label,
+    "aria-pressed": name === state.tool,
+    disabled: !possible(tool),
+    onclick: () => take(name),
+  };
+  return html("button", attributes, svg("svg", { viewBox: "0 0 20 20" }, svg("path", { d: tool.icon })));
+}
+
+viewer.onpress = (point) => inHand().press?.(point);
+viewer.onclick = (point, target) => inHand().click?.(point, target);
+viewer.shapes = () => (state.scene ? [sceneShapes(), keptShapes(), inHand().shapes?.()] : []);
+
+let draftedOn = null;
+
+// A tool starts afresh on each capture, once the scene that it needs has loaded.
+watch(["scene"], () => {
+  const [tool, on] = [TOOLS[state.tool], state.scene?.capture.id];
+  if (state.scene && !possible(tool)) take("select");
+  else if (!state.draft || on !== draftedOn) update({ draft: state.scene && (tool.start?.() ?? {}) });
+  draftedOn = on;
+  fill(byId("tools"), Object.entries(TOOLS).map(toolButton));
+});
+
+watch(["draft"], () => {
+  const options = inHand().options?.();
+  viewer.pane.dataset.tool = state.tool;
+  fill(byId("options"), options).hidden = !options;
+});
