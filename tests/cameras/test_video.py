@@ -71,6 +71,14 @@ def test_automatic_gain_gives_no_degrees(tmp_path, palette):
     assert "not locked" in capture.warnings[0]
 
 
+@pytest.mark.parametrize("palette", ["iron", "rainbow", "white-hot"])
+def test_a_scene_that_passes_behind_the_numbers_does_not_unlock_the_span(tmp_path, palette):
+    write_video(
+        tmp_path / "a.mp4", screens(palette=palette, range_c=(17, 23), panel_opacity=0)[::3], 30, crf=26
+    )
+    assert read(tmp_path / "a.mp4", ReadOptions(range_c=(17, 23)), stop=1)[0].thermal.unit == "celsius"
+
+
 def test_a_mark_of_any_shape_that_stands_still_is_masked(tmp_path):
     frames = screens(overlay=False)[::3]
     for frame in frames:

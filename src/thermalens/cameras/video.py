@@ -23,7 +23,7 @@ from thermalens.imaging.overlay_bar import window_of
 
 _SAMPLE_FRAMES = 12
 _STILL_BRANDS = (b"heic", b"heix", b"mif1", b"avif", b"crx ", b"M4A ")  # Photos and sound in MP4's container.
-_REDRAWN = 110  # A digit that has changed moves its pixels' brightness by more than this.
+_REDRAWN = 80  # A digit that has changed moves its pixels' brightness by more than this.
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,13 +104,20 @@ def _span_changes(frames: list[np.ndarray], screen: Screen) -> bool:
     """Whether the numbers at the ends of the colour bar are redrawn, as they are under automatic gain."""
     if screen.bar is None:
         return False
-    for box in bar_labels(screen.bar):
-        labels = [as_studied(frame)[window_of(box)].min(axis=2) for frame in frames]
-        if labels[0].size:
-            strokes = [cv2.morphologyEx(label, cv2.MORPH_TOPHAT, np.ones((5, 5))) for label in labels]
-            if np.count_nonzero(np.ptp(strokes, axis=0) > _REDRAWN) >= 8:
-                return True
-    return False
+    greys = [cv2.cvtColor(as_studied(frame), cv2.COLOR_RGB2GRAY) for frame in frames]
+    return any(
+        _is_redrawn(np.array([grey[window_of(box)] for grey in greys])) for box in bar_labels(screen.bar)
+    )
+
+
+def _is_redrawn(labels: np.ndarray) -> bool:
+    """Whether light strokes go dark in some of (frames, H, W). Fading into a light scene does not count."""
+    if not labels.size:
+        return False
+    strokes = np.array([cv2.morphologyEx(label, cv2.MORPH_TOPHAT, np.ones((5, 5))) for label in labels])
+    written = np.where(strokes > _REDRAWN, labels, 0).max(axis=0).astype(int)
+    blank = np.where(strokes < _REDRAWN / 4, labels, 255).min(axis=0)
+    return bool(np.count_nonzero(written - blank > _REDRAWN) >= 6)
 
 
 def _warnings(recording: Recording, calibration: _Calibration, options: ReadOptions) -> tuple[str, ...]:

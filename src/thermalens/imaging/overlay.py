@@ -42,6 +42,9 @@ def find_overlay(rgb: np.ndarray, bar: Bar | None, colours: np.ndarray, *, embos
 def find_still_overlay(frames: Sequence[np.ndarray], overlays: Sequence[np.ndarray]) -> np.ndarray:
     """A video's overlay: what the `overlays` of several frames share, and sharp detail that never moves."""
     mask = np.sum(overlays, axis=0) >= max(len(frames) / 3, min(len(frames), 2))
+    if mask.any():  # White words that a pale scene mostly hides show against the darkest that passed.
+        darkest = np.min(frames, axis=0)
+        mask |= _labels(darkest, [word for word in find_words(darkest) if word.marks > 1], inner=False)
     greys = [cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in frames]
     detail = np.sort([grey.astype(np.int16) - cv2.blur(grey, (3, 3)) for grey in greys], axis=0)
     spare = len(frames) // 6  # A white mark vanishes while something white passes behind it.
