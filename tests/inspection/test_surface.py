@@ -60,7 +60,7 @@ def test_doubtful_mask_files_are_refused(tmp_path, photo):
         with pytest.raises(FileError, match=reason):
             read_strokes(tmp_path / "a.png", photo)
     (tmp_path / "a.png").write_text("no picture")
-    with pytest.raises(FileError, match="cannot be read"):
+    with pytest.raises(FileError, match=r"a\.png"):
         read_strokes(tmp_path / "a.png", photo)
 
 

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
+from thermalens.cameras.decoding import decoding
 from thermalens.errors import FileError
 from thermalens.files import naming_errors
 from thermalens.imaging.geometry import Size, resizing, size_of, transform
@@ -43,7 +44,7 @@ def stroke_files(recipe: Recipe, files: Sequence[Hashed]) -> list[tuple[Hashed, 
 
 def read_strokes(path: Path, photo: np.ndarray) -> np.ndarray:
     """A mask file's strokes on the grid of `photo`: green or white is surface; red or black is left out."""
-    with naming_errors(path, "read"), Image.open(path) as picture:
+    with decoding(path), Image.open(path) as picture:
         rgba = np.asarray(ImageOps.exif_transpose(picture).convert("RGBA"))
     (width, height), size = size_of(rgba), size_of(photo)
     if abs(width / height * size[1] / size[0] - 1) > _ASPECT_TOLERANCE:
