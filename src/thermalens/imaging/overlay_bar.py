@@ -98,7 +98,7 @@ def _is_ramp(profile: np.ndarray) -> bool:
     steps = np.diff(coarse)
     moving = steps[np.abs(steps) > 1]
     turns = np.count_nonzero(np.diff(np.sign(moving)))
-    return len(moving) >= 14 and turns <= 8 and bool(np.ptp(coarse) >= _MIN_RANGE)
+    return bool(len(moving) >= 14 and turns <= 8 and np.ptp(coarse) >= _MIN_RANGE)
 
 
 def _colours_along(strip: np.ndarray) -> np.ndarray:
