@@ -1,11 +1,11 @@
 """A data set as folders: images/ (or visible/ and thermal/), masks/, and optionally roi/ and index.csv."""
 
-import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from thermalens.cameras.walking import natural_key
 from thermalens.datasets.example import Entry
 from thermalens.datasets.masks import read_mask
 from thermalens.errors import FileError
@@ -54,7 +54,7 @@ def folder_entries(folder: Path, kind: str | None) -> list[Entry]:
 def indexed(entries: list[Entry], index: Path) -> list[Entry]:
     """The entries with their groups and splits: in the index's order, or by name where there is none."""
     if not index.exists():
-        return sorted(entries, key=lambda entry: _natural(entry.name))
+        return sorted(entries, key=lambda entry: natural_key(entry.picture))
     unlisted = {_key(entry.name): entry for entry in entries}
     stems = {_key(entry.picture.name): _key(entry.name) for entry in entries}
     stems |= {str(int(key)): key for key in unlisted if key.isdecimal()}  # Spreadsheets drop leading zeros.
@@ -108,7 +108,3 @@ def _some(names: Iterable[str]) -> str:
 
 def _key(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
-
-
-def _natural(name: str) -> list[str | int]:
-    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", _key(name))]

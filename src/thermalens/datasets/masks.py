@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from thermalens.cameras.decoding import decoding
 from thermalens.datasets.example import IGNORED
@@ -16,7 +16,7 @@ MAX_MASK_PIXELS = 80_000_000
 
 def read_mask(path: Path) -> np.ndarray:
     """A mask's values as stored: grey levels, palette indices, or colours packed as 0xRRGGBB."""
-    with decoding(path), Image.open(path) as stored:
+    with decoding(path), _opened(path) as stored:
         if stored.width * stored.height > MAX_MASK_PIXELS:
             raise FileError(path, f"is above the limit of {MAX_MASK_PIXELS // 10**6} megapixels for a mask")
         image = ImageOps.exif_transpose(stored)
@@ -31,9 +31,16 @@ def read_mask(path: Path) -> np.ndarray:
         return rgba[..., 3]  # Painted in black on a clear layer.
     if (colours == colours[..., :1]).all():
         return colours[..., 0]  # Even with a palette: optimisers give grey files one, in any order.
-    if image.mode == "P":
-        return np.asarray(image)
+    if image.mode == "P" and not np.asarray(image)[~colours.any(2)].any():
+        return np.asarray(image)  # But where black is not the first entry, the order means nothing.
     return colours.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32)
+
+
+def _opened(path: Path) -> Image.Image:
+    try:
+        return Image.open(path)
+    except UnidentifiedImageError as error:
+        raise FileError(path, "is damaged, or is not a picture") from error
 
 
 def label_table(values: Mapping[Path, set[int]], kinds: Sequence[str]) -> dict[int, int]:

@@ -1,6 +1,6 @@
 """Dividing examples for training, validation and testing, so that near twins stay on one side."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -53,6 +53,15 @@ def split_examples(examples: Sequence[Example], *, at_random: bool = False, seed
         train, test = _hold_out(train, rest, HELD_OUT_SHARE * len(examples) / len(train), rng)
     method = "by group" if _grouped(examples) else "by blocks of time"
     return Split(train, val, test, "at random" if at_random else method)
+
+
+def select(examples: Sequence[Example], part: str, seen: Collection[str]) -> list[Example]:
+    """A part that the index names, or "all", or "unseen": its test rows, else all, less those `seen`."""
+    if part != "unseen":
+        return [example for example in examples if part in ("all", example.split)]
+    return [
+        example for example in select(examples, "test", ()) or examples if example.fingerprint not in seen
+    ]
 
 
 def leaks(split: Split) -> list[str]:

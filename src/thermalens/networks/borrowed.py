@@ -45,9 +45,13 @@ def encoder_decoder(decoder: str, encoder: str, channels: int, classes: int, pre
         raise UsageError(f"timm has no encoder called {encoder!r}; timm.list_models() names them all.")
     if decoder == "deeplabv3+" and encoder.startswith("densenet"):
         return _deeplab_on_densenet(encoder, channels, classes, pretrained)
-    return AnySize(
-        build(f"tu-{encoder}", encoder_weights=pretrained or None, in_channels=channels, classes=classes)
-    )
+    try:
+        network = build(
+            f"tu-{encoder}", encoder_weights=pretrained or None, in_channels=channels, classes=classes
+        )
+    except (AssertionError, TypeError, ValueError) as error:
+        raise UsageError(f"{encoder} does not give the pyramid of features that {decoder} needs.") from error
+    return AnySize(network)
 
 
 def compact(channels: int, classes: int, pretrained: bool, *, width: int) -> nn.Module:

@@ -26,11 +26,12 @@ def flips(pictures: Tensor, masks: Tensor) -> Batch:
     return (pictures.mT, masks.mT) if torch.rand(()) < 0.5 else (pictures, masks)
 
 
-def turns(pictures: Tensor, masks: Tensor, *, max_zoom: float = 1.4) -> Batch:
+def turns(pictures: Tensor, masks: Tensor, *, zooms: tuple[float, float] = (0.7, 1.4)) -> Batch:
     """Turn and zoom some of the pictures, filling the corners with their mirror image."""
     count, (height, width) = math.ceil(len(masks) * TURNED_SHARE), masks.shape[1:]
-    angle, zoom = _uniform(count, pictures) * math.pi / 4, max_zoom ** _uniform(count, pictures)
-    cos, sin, zero = zoom * angle.cos(), zoom * angle.sin(), torch.zeros_like(zoom)
+    angle = _uniform(count, pictures) * math.pi / 4
+    zoom = zooms[0] * (zooms[1] / zooms[0]) ** torch.rand_like(angle)
+    cos, sin, zero = angle.cos() / zoom, angle.sin() / zoom, torch.zeros_like(zoom)
     matrices = torch.stack([cos, -sin * height / width, zero, sin * width / height, cos, zero], dim=1)
     grid = functional.affine_grid(matrices.view(-1, 2, 3), [count, 1, height, width], align_corners=False)
     turned, labels = (

@@ -25,17 +25,24 @@ from thermalens.training.pool import Pair, prepare
 
 OPSET = 17
 MAX_INT8_LOSS = 0.005  # Of IoU on the validation data.
+MIN_IOU_TO_JUDGE = 0.1
 MAX_MEAN_DIFFERENCE = 0.001  # Of probability.
 CALIBRATION_PICTURES = 64
 CALIBRATION_PX = 384
 
 
 def export(
-    segmenter: Segmenter, path: Path, validation: Sequence[Example | Pair] = (), *, int8: bool = True
+    segmenter: Segmenter,
+    path: Path,
+    validation: Sequence[Example | Pair] = (),
+    *,
+    test: Sequence[Example | Pair] = (),
+    int8: bool = True,
 ) -> Card:
     """Write `segmenter` as a model file, checked against it in OpenVINO, and return the file's card.
 
     The graph is int8 if that costs under half a point of IoU on `validation`, and float otherwise.
+    `test` decides nothing: its score only goes on the card.
     """
     segmenter.cpu().count_cost()
     card = segmenter.card.model_copy(update={"precision": "float"})
@@ -46,12 +53,15 @@ def export(
         _check_agreement(model, segmenter, pairs)
         if any((mask % IGNORED).any() for _, mask in pairs):
             scores["validation_iou"] = _iou(model, pairs)
-        # A model that finds nothing loses nothing to int8, which would prove nothing.
-        if int8 and (iou := scores.get("validation_iou", 0.0)) > MAX_INT8_LOSS:
+        # A model that finds next to nothing has nothing to lose to int8, which would prove nothing.
+        if int8 and (iou := scores.get("validation_iou", 0.0)) > MIN_IOU_TO_JUDGE:
             quantised = onnx_graph(segmenter, calibration=[picture for picture, _ in pairs])
-            scores["validation_iou_int8"] = _iou(_opened(quantised, card, Path(folder, "int8.onnx")), pairs)
+            rival = _opened(quantised, card, Path(folder, "int8.onnx"))
+            scores["validation_iou_int8"] = _iou(rival, pairs)
             if iou - scores["validation_iou_int8"] < MAX_INT8_LOSS:
-                graph, card = quantised, card.model_copy(update={"precision": "int8"})
+                graph, model, card = quantised, rival, card.model_copy(update={"precision": "int8"})
+        if test:
+            scores["test_iou"] = _iou(model, [prepare(card, example) for example in test])
     card = card.model_copy(update={"scores": card.scores | {name: round(x, 4) for name, x in scores.items()}})
     write_atomically(path, serialise(graph, card))
     return card
@@ -110,6 +120,7 @@ def _with_weights(model: onnx.ModelProto, segmenter: Segmenter) -> onnx.ModelPro
 
 def _quantise(model: onnx.ModelProto, pictures: Sequence[np.ndarray]) -> onnx.ModelProto:
     refuse_telemetry()
+    logging.getLogger("torch.utils.cpp_extension").setLevel(logging.ERROR)  # It remarks on having no CUDA.
     import nncf
 
     nncf.set_log_level(logging.ERROR)
@@ -120,6 +131,8 @@ def _quantise(model: onnx.ModelProto, pictures: Sequence[np.ndarray]) -> onnx.Mo
             nncf.Dataset([{"pictures": crop[None]} for crop in crops]),
             preset=nncf.QuantizationPreset.MIXED,
             subset_size=len(crops),
+            # OpenVINO computes nonsense from an int8 join of signed and unsigned features.
+            ignored_scope=nncf.IgnoredScope(types=["Concat"], validate=False),
             # Seven-bit weights: AVX2 without VNNI adds products in 16 bits, which eight would overflow.
             advanced_parameters=nncf.AdvancedQuantizationParameters(overflow_fix=nncf.OverflowFix.ENABLE),
         )

@@ -38,10 +38,12 @@ class Preset:
     photo_input: Input = "visible"  # For the card: what a photo is turned into.
 
     def __post_init__(self) -> None:
-        for name in ("epochs", "steps", "minutes", "batch", "crop_px", "learning_rate", "checks", "patience"):
+        for name in ("epochs", "steps", "minutes", "crop_px", "learning_rate", "checks", "patience"):
             value = getattr(self, name)
             if value is not None and not 0 < value < math.inf:
                 raise UsageError(f"The setting {name} must be above zero, not {value}.")
+        if self.batch < 2:
+            raise UsageError("A batch needs at least two pictures, for its batch norms.")
         if not (self.epochs or self.steps or self.minutes):
             raise UsageError("Training needs a number of epochs, steps or minutes.")
 
