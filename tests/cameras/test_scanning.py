@@ -123,6 +123,12 @@ def test_folders_settle_what_grey_pictures_are(tmp_path):
     assert (capture.thermal.size, capture.visible.shape) == ((64, 48), (48, 64, 3))
 
 
+def test_a_data_sets_masks_are_no_thermograms(tmp_path):
+    for name in ["set/images/a.png", "set/masks/b.png", "surface/c.png"]:
+        grey(tmp_path / name)
+    assert list(partners(scanned(tmp_path))) == ["a.png", "c.png"]
+
+
 def test_a_folders_name_alone_settles_nothing(tmp_path):
     grey(tmp_path / "photos/a.png")
     assert partners(scanned(tmp_path)) == {"a.png": None}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 RESULT_MARKERS = {"inspection.json", ".thermalens"}
 _CLUTTER_FOLDERS = {"system volume information", "$recycle.bin", "__macosx", "@eadir", "thm"}
+_LABEL_FOLDERS = {"masks", "roi", "surface"}  # Of a data set, beside its pictures.
 # Previews and raw twins of other files, which would otherwise be inspected twice.
 _CLUTTER_SUFFIXES = {".thm", ".scr", ".lrf", ".lrv", ".dng", ".ovr", ".db"}
 
@@ -31,7 +32,8 @@ def walk(root: Path, skipped: list[tuple[Path, str]]) -> Iterator[Path]:
             folders.clear()
             continue
         entered.add(real)
-        kept = (name for name in folders if not name.startswith(".") and name.lower() not in _CLUTTER_FOLDERS)
+        clutter = _CLUTTER_FOLDERS | (_LABEL_FOLDERS if {"images", "thermal"} & set(folders) else set())
+        kept = (name for name in folders if not name.startswith(".") and name.lower() not in clutter)
         folders[:] = sorted(kept, key=lambda name: (Path(folder, name).is_symlink(), name))
         for path in (Path(folder, name) for name in names):
             if not path.name.startswith(".") and path.suffix.lower() not in _CLUTTER_SUFFIXES:

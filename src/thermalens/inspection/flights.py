@@ -26,6 +26,9 @@ _PHOTO_PX = 640
 _ALL_SURFACE = 0.95
 _MIN_OVERLAP = 0.15  # Of a frame.
 _TIE_ERROR_PX = 3.0
+_OWN_ERROR = (
+    0.15  # The usual error of one still, as a share of its uncertainty, most of which a flight shares.
+)
 _MAX_DISTORTION = 0.2  # How far the pictures may turn or scale a frame against its pose.
 
 
@@ -113,7 +116,7 @@ def _lay_face(face: Face, runner: Runner) -> Iterator[Layout]:
 
 def _adjusted(stations: Sequence[Station], ties: Sequence[Tie]) -> list[Station]:
     centres = np.array([station.footprint.mean(axis=0) for station in stations])
-    errors = np.array([station.error_m for station in stations])
+    errors = _OWN_ERROR * np.array([station.error_m for station in stations])
     pixel_m = pixel_side(stations[0].to_plane, stations[0].capture.size)
     moves = adjust(centres, errors, ties, _TIE_ERROR_PX * pixel_m)
     return [replace(s, to_plane=move @ s.to_plane) for s, move in zip(stations, moves, strict=True)]

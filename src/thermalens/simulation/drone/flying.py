@@ -67,7 +67,7 @@ def fly(out: Path, parts: Sequence[Part], rng: np.random.Generator, *, photo_siz
             write_dji(thermal, observe(scene_c, sensor, rng), metadata)
             photo_projection = camera_matrix(PHOTO_FOV_DEG, photo_size) @ rig @ view
             photo = _photograph(paint(layers, photo_projection, photo_size, thermal=False), rng)
-            write_photo(wide, photo, replace(metadata, fov_deg=PHOTO_FOV_DEG), quality=95)
+            write_photo(wide, photo, replace(metadata, fov_deg=PHOTO_FOV_DEG), quality=97)
             to_pixels = {"thermal": homography_at(projection), "visible": homography_at(photo_projection)}
             frames.append(
                 {"file": thermal.name, "part": part.name} | {k: h.tolist() for k, h in to_pixels.items()}
@@ -100,7 +100,7 @@ def _views(part: Part, rng: np.random.Generator, *, rtk: bool) -> Iterator[tuple
 
 def _photograph(rgb: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Exposure and noise, which also give the file the size of a real one."""
-    patch = rng.normal(128, 4.0, (300, 400, 3)).astype(np.uint8)
+    patch = rng.normal(128, 5.0, (300, 400, 3)).astype(np.uint8)
     height, width = rgb.shape[:2]
     noise = np.tile(patch, (height // 300 + 1, width // 400 + 1, 1))[:height, :width]
     return cv2.addWeighted(rgb, rng.uniform(0.92, 1.08), noise, 1, -128)
