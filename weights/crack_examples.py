@@ -9,6 +9,8 @@ import numpy as np
 
 from thermalens.datasets.example import IGNORED
 from thermalens.simulation.cracks.grounds import random_ground
+from thermalens.simulation.cracks.light import shadow_cover
+from thermalens.simulation.cracks.painting import shaded
 from thermalens.simulation.cracks.scenes import compose, random_cracks, random_photo
 from thermalens.simulation.cracks.shapes import log_uniform
 
@@ -48,9 +50,9 @@ def load_real(samples: Path, split: str) -> RealPhotos:
 def random_example(real: RealPhotos, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """A uint8 photo and its mask of 0, 1 and `IGNORED`."""
     kind = rng.random()
-    if kind < 0.34:
+    if kind < 0.3:
         return _retaken(real.walls[rng.integers(len(real.walls))], log_uniform(0.7, 4, rng), rng)
-    if kind < 0.39:
+    if kind < 0.35:
         return _retaken(real.highways[rng.integers(len(real.highways))], log_uniform(0.9, 2.2, rng), rng)
     return drawn_example(real, rng)
 
@@ -62,14 +64,14 @@ def drawn_example(real: RealPhotos, rng: np.random.Generator) -> tuple[np.ndarra
     ground = _real_ground(real, side, rng) if rng.random() < 0.45 else random_ground(shape, rng)
     sound = rng.random() < 0.18
     scene = compose(ground, [] if sound else random_cracks(shape, rng), rng, clutter=2 if sound else 0.8)
-    photo, seen = (
+    # A deep shadow is as black as an open crack. It may hide one, but it is none.
+    shade = shadow_cover(shape, rng) * (rng.random() < 0.08)
+    photo = random_photo(shaded(scene.picture, 1 - rng.uniform(0.75, 0.96) * shade), rng)
+    photo, seen, shade = (
         cv2.resize(picture, (SIDE_PX, SIDE_PX), interpolation=cv2.INTER_CUBIC)
-        for picture in (
-            random_photo(scene.picture, rng),
-            cv2.GaussianBlur(scene.covered, (0, 0), LENS_BLUR_PX),
-        )
+        for picture in (photo, cv2.GaussianBlur(scene.covered, (0, 0), LENS_BLUR_PX), shade)
     )
-    return photo, (seen > SEEN_COVER).astype(np.uint8)
+    return photo, ((seen > SEEN_COVER) * np.where(shade > 0.7, IGNORED, 1)).astype(np.uint8)
 
 
 def _retaken(photo: RealPhoto, zoom: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

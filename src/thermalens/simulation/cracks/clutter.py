@@ -157,6 +157,35 @@ def veins(ground: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return shaded(ground, 1 + rng.uniform(0.1, 0.35) * (1 if pale else -1) * covered)
 
 
+def beams(ground: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Girders, kerbs, rails and the deep recesses between them: dark like a wide crack, but straight."""
+    shape, angle = ground.shape[:2], rng.uniform(0, np.pi)
+    dirt = fractal_noise(shape, 30, rng, roughness=0.75)
+    for _ in range(rng.integers(2, 9)):
+        turn = angle + rng.normal(0, 0.06) + rng.choice([0, 0, rng.uniform(1, 2.1)])
+        covered = band(across(shape, turn, rng), log_uniform(2, 90, rng))
+        if rng.random() < 0.6:
+            covered *= np.clip(across(shape, turn + rng.uniform(0.6, 2.5), rng), 0, 1)
+        gain = log_uniform(0.05, 1.8, rng) * np.exp(rng.uniform(0, 0.3) * dirt)
+        ground = blend(ground, shaded(ground, gain).clip(0, 1), covered)
+    return ground
+
+
+def rubble(ground: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A bush or a heap of stones along one side: overlapping pieces, with black gaps between them."""
+    shape, radius = ground.shape[:2], log_uniform(2.5, 16, rng)
+    inside = across(shape, rng.uniform(0, 2 * np.pi), rng) + 25 * smooth_noise(shape, 60, rng)
+    colour = np.array([(0.3, 0.42, 0.16), (0.45, 0.36, 0.22), (0.6, 0.58, 0.55)][rng.integers(3)])
+    heap = blend(ground, colour * rng.uniform(0.05, 0.4), np.clip(inside - radius, 0, 1))
+    places = np.argwhere(inside > 0)[:, ::-1]
+    for centre in places[rng.random(len(places)) < rng.uniform(0.2, 0.6) / radius**2]:
+        piece = cv2.convexHull(np.int32(centre + rng.normal(0, 0.7 * radius, (6, 2))))
+        cv2.fillConvexPoly(heap, piece, (colour * rng.uniform(0.3, 1.5)).tolist())
+    return blend(
+        ground, shaded(heap, np.exp(0.2 * fractal_noise(shape, 40, rng))), np.clip(inside + radius, 0, 1)
+    )
+
+
 Clutter = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 # Each with the share of scenes that have it, in the order of painting.
 CLUTTER: dict[Clutter, float] = {
@@ -166,13 +195,15 @@ CLUTTER: dict[Clutter, float] = {
     veins: 0.08,
     pits: 0.15,
     joints: 0.22,
+    beams: 0.12,
     marking: 0.12,
     lettering: 0.05,
     cables: 0.08,
     grass: 0.08,
+    rubble: 0.04,
     objects: 0.1,
 }
-ON_TOP = (cables, grass, objects)  # These hide a crack; it runs through the others.
+ON_TOP = (cables, grass, rubble, objects)  # These hide a crack; it runs through the others.
 
 
 def _any_colour(rng: np.random.Generator) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from thermalens.simulation.cracks.clutter import CLUTTER, ON_TOP
@@ -11,6 +12,7 @@ from thermalens.simulation.cracks.shapes import Stroke, cover, crack_across, cra
 from thermalens.simulation.fields import smooth_noise
 
 HIDING_CHANGE = 0.03  # Where a thing laid on top changes the picture by more, it hides the crack.
+BLACK = 0.06  # Nor can a crack be seen on ground this dark.
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,7 @@ def compose(
         if paint not in ON_TOP:
             ground = paint(ground, rng)
     covered = np.zeros(shape, np.float32)
+    black = ground[..., 1] < BLACK
     for strokes in reversed(cracks):
         own, width_px = cover(strokes, shape, rng), float(strokes[0].widths_px.mean())
         if rng.random() < 0.5:
@@ -54,7 +57,7 @@ def compose(
         if paint in ON_TOP:
             bare, ground = ground, paint(ground, rng)
             covered[np.abs(ground - bare)[..., 1] > HIDING_CHANGE] = 0
-    return Scene(ground, covered)
+    return Scene(ground, covered * ~(cv2.medianBlur(black.view(np.uint8), 7) > 0))
 
 
 def random_photo(picture: np.ndarray, rng: np.random.Generator, *, max_blur_px: float = 1.3) -> np.ndarray:
