@@ -79,9 +79,7 @@ def simulated() -> None:
         )
     print_table(["Further nuisance", "Defects", "F1", "Findings per sound frame, both polarities"], rows)
     low, middle, high = np.percentile(errors, [5, 50, 95])
-    print(
-        f"Error of contrast, {len(errors)} defects: median {middle:+.0%}, 90 % from {low:+.0%} to {high:+.0%}\n"
-    )
+    print(f"Contrast error of {len(errors)}: median {middle:+.0%}, 90 % from {low:+.0%} to {high:+.0%}\n")
 
 
 def real() -> None:

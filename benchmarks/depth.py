@@ -1,4 +1,4 @@
-"""The tables of docs/piping.md. Name some of simulated, real_ground, whole and real_pipe to run only those."""
+"""The tables of docs/piping.md. Name some of simulated, real_ground, whole and real_pipe to run those."""
 
 import sys
 import time

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.anomalies import tally
-from thermalens import ThermalensError, find_anomalies
+from thermalens import ThermalensError, find_anomalies, read
 from thermalens.imaging.anomalies import detection_limit
+from thermalens.simulation.fields import fractal_noise
 from thermalens.simulation.scenes import NUISANCES, random_scene
 from thermalens.simulation.sensor import Sensor, observe
 
@@ -69,7 +70,7 @@ def test_sensitivity_trades_misses_for_false_alarms(rng):
 def test_nothing_outside_the_roi_or_in_a_gap_counts(rng):
     values = seen(2.0 * disc(40, 60, 10) + 9.0 * disc(120, 60, 10), rng)
     values[58:62, 38:42] = np.nan
-    values[:15] = np.inf
+    values[:15], values[-9:] = np.inf, np.finfo(np.float32).min
     before = values.copy()
     labels = find_anomalies(values, roi=X < 80)
     assert iou(labels > 0, disc(40, 60, 10) & np.isfinite(values)) > 0.9
@@ -126,6 +127,12 @@ def test_sky_seen_through_a_gap_is_no_defect_but_a_cold_patch_is(rng):
 
 def test_a_cold_patch_on_the_wall_above_a_radiator_is_not_taken_for_sky(rng):
     assert find_anomalies(seen(25.0 * (Y > 80) - 2.0 * disc(60, 35, 8), rng), "cold")[35, 60] == 1
+
+
+def test_a_rough_verge_neither_hides_a_patch_on_the_road_nor_gives_findings(rng):
+    verge = (X < 80) * (0.4 * fractal_noise(X.shape, 6, rng) - 4)
+    labels = find_anomalies(seen(verge + 1.0 * disc(120, 60, 9), rng), "both")
+    assert (labels.max(), labels[60, 120]) == (1, 1)
 
 
 def test_a_hot_joint_in_a_lattice_comes_first(rng):
@@ -198,8 +205,6 @@ def test_wrong_arguments_are_named(arguments, message):
 
 
 def test_the_hot_breakers_of_a_real_panel_are_found(samples):
-    from thermalens import read
-
     values = read(samples / "cameras/flir/c2_breaker_panel.jpg").thermal.values
     labels = find_anomalies(values, "both")
     assert labels.flat[values.argmax()] == 1

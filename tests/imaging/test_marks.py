@@ -4,6 +4,7 @@ import pytest
 
 from thermalens import ThermalensError
 from thermalens.imaging.marks import judge_depth
+from thermalens.simulation.fields import smooth_noise
 
 Y, X = np.indices((120, 160), np.float32)
 REGION = np.hypot((X - 80) / 1.4, Y - 60) <= 13
@@ -77,6 +78,11 @@ def test_small_thin_and_cut_regions(rng, region):
 def test_a_photo_that_cannot_tell_says_why(rng, light, valid, reason):
     verdict = judge_depth(REGION, photo_of(rng, light), valid=valid)
     assert (verdict.depth, reason in verdict.evidence) == ("unknown", True)
+
+
+def test_ground_so_varied_that_a_stain_would_be_lost_gives_unknown(rng):
+    verdict = judge_depth(REGION, photo_of(rng, 1 + 0.3 * smooth_noise(X.shape, 9, rng)))
+    assert (verdict.depth, "too varied" in verdict.evidence) == ("unknown", True)
 
 
 def test_wrong_arguments_are_named(rng):

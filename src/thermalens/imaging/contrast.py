@@ -19,6 +19,7 @@ from thermalens.imaging.surround import (
     window_around,
 )
 
+NO_DATA = 1e12  # Mapping software marks gaps with the largest float. NaN is not below this either.
 NOISE_SAMPLES = 20_000
 _NEIGHBOURS = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
 UNEVEN_SHARE = 0.15  # Of the contrast. A ring that departs further from its surface holds two things.
@@ -43,11 +44,12 @@ def usable_pixels(values: np.ndarray, roi: np.ndarray | None = None) -> tuple[np
     if values.ndim != 2 or values.size == 0 or values.dtype.kind not in "fiu":
         raise UsageError(f"A thermogram is an (H, W) array of numbers, not {values.dtype} {values.shape}.")
     values = np.ascontiguousarray(values, np.float32)
+    measured = np.abs(values) < NO_DATA
     if roi is None:
-        return values, np.isfinite(values)
+        return values, measured
     if np.shape(roi) != values.shape:
         raise UsageError(f"The roi has shape {np.shape(roi)} but the thermogram has {values.shape}.")
-    return values, np.isfinite(values) & (np.asarray(roi) != 0)
+    return values, measured & (np.asarray(roi) != 0)
 
 
 def noise_level(values: np.ndarray) -> float:
@@ -170,7 +172,7 @@ def _sound_surface(values: np.ndarray, region: np.ndarray, sound: np.ndarray, st
     cover = cv2.resize(region.astype(np.float32), size, interpolation=cv2.INTER_AREA)
     region = cover >= cover.max() / 2
     sound = cv2.resize(sound.astype(np.float32), size, interpolation=cv2.INTER_AREA) > 0.99
-    distance, area, edge_px = distance_from(region), np.count_nonzero(region), 3.0
+    distance, area, edge_px = distance_from(region), int(np.count_nonzero(region)), 3.0
     surround = None
     for curved in (False, True):  # The first fit shows how soft the edge is, and so where the ring belongs.
         near, far = ring_limits(area, edge_px)

@@ -20,15 +20,15 @@ MIN_CELLS = 4
 
 def line_directions(values: np.ndarray, valid: np.ndarray) -> list[float]:
     """The directions of a picture's long edges, in degrees clockwise from its rows, the strongest first."""
-    small = cv2.GaussianBlur(shrink(values, 400), (0, 0), 1.5)
+    small = cv2.GaussianBlur(cv2.normalize(shrink(values, 400), None, 0, 1, cv2.NORM_MINMAX), (0, 0), 1.5)
     dx, dy = cv2.Scharr(small, -1, 1, 0), cv2.Scharr(small, -1, 0, 1)
     # With doubled angles the two sides of a pipe agree, and the curved rim of a patch cancels itself.
     cosine, sine = cv2.blur(dx * dx - dy * dy, (15, 15)), cv2.blur(2 * dx * dy, (15, 15))
     energy, doubled_deg = cv2.cartToPolar(cosine, sine, angleInDegrees=True)
     weights = np.sqrt(energy) * (energy > 0.8 * cv2.blur(dx * dx + dy * dy, (15, 15)))
     weights *= shrink(valid.astype(np.float32), 400) > 0.5
-    votes = np.bincount(np.rint(doubled_deg).astype(int).ravel() % 360, weights.ravel(), 360)
-    votes = np.convolve(np.tile(votes, 3), np.hanning(11), "same")[360:720]
+    by_degree = np.bincount(np.rint(doubled_deg).astype(int).ravel() % 360, weights.ravel(), 360)
+    votes = np.convolve(np.tile(by_degree, 3), np.hanning(11), "same")[360:720]
     least = max(MIN_SHARE_OF_STRONGEST * votes.max(), MIN_PEAKEDNESS * votes.mean())
     directions: list[float] = []
     while votes.max() > least and len(directions) < MAX_DIRECTIONS:

@@ -47,10 +47,7 @@ def find_pipe_anomalies(
     # What is already known to be unusual must not count towards the usual level of its pipe.
     found = [anomaly for anomaly in found if not _leaves(frame, anomaly)]
     usual = along_lines(frame.values, frame.valid & ~_covered(frame, found), directions)
-    # No side of a pipe is quite straight, so forgive what a third of a pixel of it would explain.
-    slack = cv2.morphologyEx(usual, cv2.MORPH_GRADIENT, None) / 6
-    slack = np.maximum(slack - 2 * quantile(slack.ravel()[::7], 0.5), 0)
-    departure = frame.values - np.clip(frame.values, usual - slack, usual + slack)
+    departure = _departure(frame.values, usual)
     levels = build_pyramid(departure, frame.levels[0].valid, least_spread=frame.least_spread)
     confirmed = [one for one in found if one.sign * departure[one.window][one.mask].mean() > one.contrast / 3]
     candidates = [
@@ -60,6 +57,13 @@ def find_pipe_anomalies(
     ]
     bare = _bare_stretches(frame) if frame.in_degrees and 1 in signs else []
     return to_labels(frame, bare + _distinct(frame, candidates, _covered(frame, bare)))
+
+
+def _departure(values: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    # No side of a pipe is quite straight, so forgive what a third of a pixel of it would explain.
+    slack = cv2.morphologyEx(usual, cv2.MORPH_GRADIENT, None) / 6
+    slack = np.maximum(slack - 2 * quantile(slack.ravel()[::7], 0.5), 0)
+    return values - np.clip(values, usual - slack, usual + slack)
 
 
 def _distinct(frame: Frame, candidates: list[Anomaly], taken: np.ndarray) -> list[Anomaly]:

@@ -14,7 +14,7 @@ SIZES = ((80, 60), (160, 120), (240, 180), (320, 240), (384, 288), (640, 512), (
 SIZE_SHARES = (0.08, 0.2, 0.15, 0.3, 0.12, 0.13, 0.02)
 MAX_ENLARGED_PX = 320  # Cameras with sensors up to this width save pictures of up to 640.
 # Each scene has a slope, vignetting, stripes and noise. These may come on top.
-NUISANCES = ("heating", "texture", "sky", "materials", "gaps", "gain", "enlarged")
+NUISANCES = ("heating", "texture", "verge", "sky", "materials", "gaps", "gain", "enlarged")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,8 @@ def random_scene(
     scene_c, free = _background(shape, nuisances, rng)
     missing = _gaps(shape, rng) if "gaps" in nuisances else np.zeros(shape, bool)
     free &= ~missing
-    labels, contrasts_k = np.zeros(shape, np.int32), []
+    labels = np.zeros(shape, np.int32)
+    contrasts_k: list[float] = []
     for _ in range(6 * defects):
         if len(contrasts_k) == defects:
             break
@@ -103,6 +104,12 @@ def _background(
         grain = fractal_noise(shape, width * rng.uniform(0.02, 0.15), rng, roughness=rng.uniform(0.4, 0.8))
         patchiness = np.exp(rng.uniform(0, 0.4) * smooth_noise(shape, width / 4, rng))
         scene_c += rng.uniform(0.03, 0.12) * grain * patchiness
+    if "verge" in nuisances:  # Rough vegetation beside a calm surface.
+        beyond = rng.choice([-1, 1]) * x - rng.uniform(-0.05, 0.3)
+        scene_c += (beyond > 0) * (
+            rng.uniform(-8, -2) + rng.uniform(0.2, 0.8) * fractal_noise(shape, 12, rng)
+        )
+        free &= beyond < -0.03
     plain_c = scene_c.copy()
     for _ in range(rng.integers(1, 4) if "materials" in nuisances else 0):
         angle = rng.choice([0, np.pi / 2, rng.uniform(0, np.pi)]) + rng.normal(0, 0.03)

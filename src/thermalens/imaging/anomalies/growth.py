@@ -114,7 +114,7 @@ def _regrow(
     level: Level, mask: np.ndarray, taken: np.ndarray, sign: int, edge_px: float, *, first: bool
 ) -> Region | None:
     """Fit the surround of `mask`, and outline what rises from it at half the peak."""
-    near, far = ring_limits(np.count_nonzero(mask), edge_px)
+    near, far = ring_limits(int(np.count_nonzero(mask)), edge_px)
     box = cv2.boundingRect(mask.view(np.uint8))
     window = window_around(box, FIRST_REACH_PX if first else int(far) + 1, mask.shape)
     values, valid, mask = level.values[window], level.valid[window], mask[window]
@@ -161,4 +161,4 @@ def _passes_through(closed: np.ndarray) -> bool:
     """Whether an outline has two long sides between open ends, as a band has that crosses the picture."""
     ends = np.flatnonzero(~closed)
     sides = np.diff(ends, append=ends[0] + len(closed))
-    return np.count_nonzero(sides > 0.2 * len(closed)) >= 2
+    return int(np.count_nonzero(sides > 0.2 * len(closed))) >= 2

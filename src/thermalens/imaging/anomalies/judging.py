@@ -16,6 +16,7 @@ SPECK_SIGNIFICANCE = 20.0
 SPECK_SIGNIFICANCE_IN_DEGREES = 14.0  # The least contrast already keeps most specks out.
 SPECK_SHARE, MAX_BUSY_FACTOR = 0.001, 2.2
 DOME_SHARE, DOME_SIGNIFICANCE = 0.03, 11.0  # For a region that is large and soft, as uneven heating is.
+WIDE_DOME_SHARE = 0.1  # The skirt of a wider one leaves next to no surround in the picture.
 
 
 def needed_significance(frame: Frame, area_share: float) -> float:
@@ -36,9 +37,9 @@ def evidence(frame: Frame, region: Region) -> float:
     if _is_structure(region):
         return 0.0
     needed = needed_significance(frame, region.area_share)
-    is_large = region.area_px * region.level.scale**2 > DOME_SHARE * math.prod(frame.shape)
-    if is_large and region.edge_px > region.half_width_px:
-        needed = DOME_SIGNIFICANCE / frame.sensitivity
+    share_of_picture = region.area_px * region.level.scale**2 / math.prod(frame.shape)
+    if share_of_picture > DOME_SHARE and region.edge_px > region.half_width_px:
+        needed = DOME_SIGNIFICANCE / frame.sensitivity * max(share_of_picture / WIDE_DOME_SHARE, 1) ** 2
     if region.open_share:  # Its surround is known on some sides only.
         needed *= 1.5 + 3 * region.open_share
     clutter = max(region.surround.clutter, LEAST_CLUTTER * region.level.spread)

@@ -15,7 +15,8 @@ from thermalens.imaging.surround import component_at, continue_into_gaps, window
 MIN_SEED_STRENGTH = 3.0
 MIN_SEED_SHARE = 0.2  # Of the least contrast: a seed sees only a part of its region's height.
 # A search ends when this many seeds in a row, the best first, have come to nothing.
-PATIENCE, SECOND_PATIENCE = 10, 3
+# A larger picture has room for more clutter, so it is given one more try for each so many pixels.
+PATIENCE, SECOND_PATIENCE, PIXELS_A_TRY = 6, 3, 22_000
 SECOND_LOOK_PX = 12_000
 MIN_HIDING_SHARE = 0.05
 AMPLE_EVIDENCE = 4.0  # More does not raise a finding's rank.
@@ -23,7 +24,7 @@ AMPLE_EVIDENCE = 4.0  # More does not raise a finding's rank.
 
 def find_patches(frame: Frame, sign: int, sky: Sky | None, claims: Claims) -> None:
     """Add the warm (`sign` 1) or cold (-1) patches of a frame to `claims`."""
-    _try_seeds(frame, frame.levels, sign, sky, claims, PATIENCE)
+    _try_seeds(frame, frame.levels, sign, sky, claims, PATIENCE + frame.values.size // PIXELS_A_TRY)
     # The sky and large anomalies hide faint neighbours on the coarse levels, so look again without them.
     known = claims.taken if sky is None else claims.taken | sky.mask_of(frame.levels[0].values)
     if MIN_HIDING_SHARE * known.size < np.count_nonzero(known) < known.size:
@@ -43,11 +44,15 @@ def _try_seeds(
     frame: Frame, levels: list[Level], sign: int, sky: Sky | None, claims: Claims, patience: int
 ) -> None:
     min_strength, min_height = MIN_SEED_STRENGTH / frame.sensitivity, MIN_SEED_SHARE * frame.min_contrast
-    failures = 0
+    patience = round(patience * max(frame.sensitivity, 1))
+    failures, failures_by_level = 0, [0] * len(levels)
     for seed in find_seeds(levels, sign, min_strength=min_strength, min_height=min_height):
         scale, value = levels[seed.level].scale, float(levels[seed.level].values[seed.y, seed.x])
         x, y = seed.x * scale, seed.y * scale
-        if _belongs_to(claims.owner_at(x, y), seed, scale):
+        # Foliage on one level must not use up the tries of the others.
+        if failures_by_level[seed.level] > 2 + patience // 6 or _belongs_to(
+            claims.owner_at(x, y), seed, scale
+        ):
             continue
         if sky and sky.explains(value, value - sign * seed.height):
             continue
@@ -62,8 +67,10 @@ def _try_seeds(
         anomaly = _as_anomaly(frame, region, sign, sky) if region else None
         if anomaly and claims.is_new(anomaly):
             claims.add(anomaly)
-            failures = 0
-        elif (failures := failures + 1) >= patience * max(frame.sensitivity, 1):
+            failures = failures_by_level[seed.level] = 0
+            continue
+        failures, failures_by_level[seed.level] = failures + 1, failures_by_level[seed.level] + 1
+        if failures >= patience:
             return
 
 

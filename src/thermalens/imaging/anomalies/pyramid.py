@@ -13,6 +13,7 @@ MIN_SIDE_PX = 6
 STRIPE_BANDS = 15
 REACH_PX = 3  # How far a pixel looks to either side. With a level an octave, this leaves no size out.
 MIN_EVENNESS = 1.1  # A bend in an edge scores less; the end of a strip about 2.
+CALM_SPREAD = 0.3  # Of the level's spread: a road can be this much calmer than a frame that is half verge.
 MAX_SEEDS_A_LEVEL = 500
 SPREAD_SAMPLES = 4000
 HEIGHT_OVER_DETAIL = 1.2  # In noise, a seed's height varies this much more than a pixel against its 7x7 mean.
@@ -94,7 +95,7 @@ def _spread(smooth: np.ndarray, valid: np.ndarray) -> tuple[float, float]:
 
 def find_seeds(levels: list[Level], sign: int, *, min_strength: float, min_height: float) -> list[Seed]:
     """The local peaks of every level, the most promising first. Slopes, edges and lines give none."""
-    seeds = []
+    seeds: list[Seed] = []
     for index, level in enumerate(levels):
         height = _height(level.values if sign > 0 else -level.values)
         # Among more pixels, noise alone reaches higher.
@@ -102,8 +103,8 @@ def find_seeds(levels: list[Level], sign: int, *, min_strength: float, min_heigh
         tops = cv2.max(cv2.dilate(height, np.ones((5, 5), np.uint8)), max(least, min_height))
         ys, xs = np.divmod(np.flatnonzero((height >= tops) & level.valid), height.shape[1])
         heights = height[ys, xs].astype(np.float64)
-        evenness = heights / np.hypot(_unevenness(level.values, xs, ys), level.spread)
-        promise = evenness * np.sqrt(heights / level.spread) * (evenness > MIN_EVENNESS)
+        evenness = heights / np.hypot(_unevenness(level.values, xs, ys), CALM_SPREAD * level.spread)
+        promise = evenness * np.cbrt(heights / level.spread) * (evenness > MIN_EVENNESS)
         best = np.argsort(-promise)[: min(np.count_nonzero(promise), MAX_SEEDS_A_LEVEL)]
         columns = (
             column[best].tolist() for column in (promise, evenness, heights, np.full_like(xs, index), xs, ys)

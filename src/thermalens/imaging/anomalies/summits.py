@@ -9,6 +9,7 @@ import numpy as np
 
 from thermalens.imaging.anomalies.claims import Claims
 from thermalens.imaging.anomalies.frame import Anomaly, Frame, importance
+from thermalens.imaging.parts import label_parts
 from thermalens.imaging.surround import (
     component_at,
     distance_from,
@@ -26,12 +27,13 @@ RING_SHARE = 0.9  # It also lies beyond this share of its ring,
 MIN_SHARE_OF_SPAN = 0.1  # by this much of the frame's ordinary span,
 MIN_SPREADS = 12  # and by this many times the spread from pixel to pixel.
 MIN_SHARE_OF_HIGHEST = 0.35  # Lesser summits are the frame's ordinary ups and downs.
+MAX_ALIKE = 8  # More places of about its height are texture, such as foliage.
 MAX_TRIES = 8
 MIN_AREA_PX = 6
-LONG_WIDTHS = 5
+LONG_WIDTHS = 5  # A summit that is this many times as long as it is wide counts as long.
 SMALL_SHARE = 0.005
 MIN_DROP = 0.72  # The ring of a large summit has fallen this far; that of a dome of uneven heating has not.
-MIN_ROUGHNESS = 0.25
+MIN_ROUGHNESS = 0.25  # Of the contrast: how far some of the ring must depart from a smooth surface.
 WEIGHT = 1.7  # Ranks a summit with the patches that are well above their threshold.
 
 
@@ -65,17 +67,22 @@ def _climb(
         _, peak, _, (x, y) = cv2.minMaxLoc(values, unseen.view(np.uint8))
         if not unseen[y, x] or peak - ordinary < least:
             return
-        top = component_at((values >= (peak + ordinary) / 2) & valid, (x, y))
+        high = (values >= (peak + ordinary) / 2) & valid
+        top = component_at(high, (x, y))
         anomaly = _summit(frame, values, sign, top, ordinary, least) if unseen[top].all() else None
         unseen &= ~top
         if anomaly and claims.is_new(anomaly):
+            # Far smaller parts are not its like, but specks of what carries it.
+            alike = label_parts(high, min_area_px=max(MIN_AREA_PX, anomaly.area_px / 4)).max()
+            if alike > MAX_ALIKE:
+                return
             claims.add(anomaly)
 
 
 def _summit(
     frame: Frame, values: np.ndarray, sign: int, top: np.ndarray, ordinary: float, least: float
 ) -> Anomaly | None:
-    area_px = np.count_nonzero(top)
+    area_px = int(np.count_nonzero(top))
     if area_px < MIN_AREA_PX:
         return None
     near, far = ring_limits(area_px, 2.0)
@@ -94,12 +101,21 @@ def _summit(
     share = area_px / frame.values.size
     if contrast < max(least, MIN_DROP * (peak - ordinary) * (share > SMALL_SHARE)):
         return None
+    if _is_texture(ring, contrast):
+        return None
     surround = fit_surround(values, around)
     if surround is None or surround.upper_clutter < MIN_ROUGHNESS * contrast:
         return None  # On a smooth surface it was judged as a patch, and found wanting.
     mask = component_at(body & (values >= peak - contrast / 2), place)
     rank = importance(WEIGHT * contrast, share, sprawl(len(outline_of(top)), area_px))
     return Anomaly(window, mask, sign, contrast, rank, skirt_px=4)
+
+
+def _is_texture(ring: np.ndarray, contrast: float) -> bool:
+    """Whether a ring spreads evenly, as foliage does, and widely enough to have made the summit."""
+    low, lower, middle, upper, high = (quantile(ring, share) for share in (0.1, 0.3, 0.5, 0.7, 0.9))
+    steps = lower - low, middle - lower, upper - middle, high - upper
+    return max(steps) < 3 * min(steps) and contrast < 3 * (high - middle)
 
 
 def _is_enclosed(mask: np.ndarray, valid: np.ndarray) -> bool:

@@ -1,6 +1,6 @@
 """Things that show in a thermogram. Each paints itself on a stage within `cover`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
@@ -9,7 +9,6 @@ from thermalens.simulation.fields import blob, fractal_noise, smooth_noise
 from thermalens.simulation.surfaces.stage import SHAPE, Stage, cover_of, soften
 
 Cause = Callable[[Stage, np.ndarray, np.random.Generator], None]
-RECTANGULAR = ("tape", "marking", "vehicle", "patch")
 
 
 def hidden(stage: Stage, cover: np.ndarray, rng: np.random.Generator) -> None:
@@ -35,7 +34,7 @@ def tape(stage: Stage, cover: np.ndarray, rng: np.random.Generator) -> None:
 
 def shadow(stage: Stage, cover: np.ndarray, rng: np.random.Generator) -> None:
     cover = soften(cover, rng.uniform(1, 3))
-    stage.colour *= 1 - cover[..., None] * rng.uniform(0.3, 0.6) * np.float32([1, 0.95, 0.85])
+    stage.colour *= 1 - cover[..., None] * rng.uniform(0.3, 0.6) * np.array([1, 0.95, 0.85], np.float32)
     late = np.roll(soften(cover, 2.5), rng.integers(-3, 4, 2), (0, 1))  # The cool patch trails the shadow.
     stage.plant("shadow", "surface", late, -rng.uniform(1.5, 6))
 
@@ -66,7 +65,7 @@ def vehicle(stage: Stage, cover: np.ndarray, rng: np.random.Generator) -> None:
 
 def scatter(
     stage: Stage,
-    causes: list[Cause],
+    causes: Sequence[Cause],
     radius_px: tuple[float, float],
     rng: np.random.Generator,
     within: np.ndarray,
@@ -79,7 +78,7 @@ def scatter(
                 return
             y, x = places[rng.integers(len(places))].tolist()
             radius = rng.uniform(*radius_px) * (1.3 if cause is hidden else 1)
-            if cause.__name__ in RECTANGULAR:
+            if cause in (tape, marking, vehicle, patch):
                 aspect = np.sqrt(rng.uniform(1, 4))
                 ring = cv2.boxPoints(
                     ((x, y), (1.7 * radius * aspect, 1.7 * radius / aspect), rng.uniform(0, 180))

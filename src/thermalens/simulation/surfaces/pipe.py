@@ -31,7 +31,7 @@ def random_pipe(rng: np.random.Generator, *, wet: int = 1, marks: int = 2) -> Pa
     )
     angle = rng.choice([0, 0, np.pi / 2, rng.uniform(0, np.pi)]) + rng.uniform(-0.15, 0.15)
     _add_posts(stage, angle, rng)
-    y, x = np.indices(SHAPE, np.float32) - (np.float32(SHAPE) / 2 + rng.uniform(-25, 25, 2))[:, None, None]
+    y, x = np.indices(SHAPE, np.float32) - (np.array(SHAPE) / 2 + rng.uniform(-25, 25, 2))[:, None, None]
     along = (x * np.cos(angle) + y * np.sin(angle)).astype(np.float32)
     across = (y * np.cos(angle) - x * np.sin(angle)).astype(np.float32)
     across /= radius_px * (1 + rng.uniform(-0.12, 0.12) * along / 400)  # From -1 to 1 on the pipe.
