@@ -122,6 +122,7 @@ def _quantise(model: onnx.ModelProto, pictures: Sequence[np.ndarray]) -> onnx.Mo
     refuse_telemetry()
     logging.getLogger("torch.utils.cpp_extension").setLevel(logging.ERROR)  # It remarks on having no CUDA.
     import nncf
+    from nncf.quantization.range_estimator import RangeEstimatorParametersSet
 
     nncf.set_log_level(logging.ERROR)
     crops = [_middle(picture) for picture in pictures[:: len(pictures) // CALIBRATION_PICTURES + 1]]
@@ -133,8 +134,12 @@ def _quantise(model: onnx.ModelProto, pictures: Sequence[np.ndarray]) -> onnx.Mo
             subset_size=len(crops),
             # OpenVINO computes nonsense from an int8 join of signed and unsigned features.
             ignored_scope=nncf.IgnoredScope(types=["Concat"], validate=False),
-            # Seven-bit weights: AVX2 without VNNI adds products in 16 bits, which eight would overflow.
-            advanced_parameters=nncf.AdvancedQuantizationParameters(overflow_fix=nncf.OverflowFix.ENABLE),
+            advanced_parameters=nncf.AdvancedQuantizationParameters(
+                # Seven-bit weights: AVX2 without VNNI adds products in 16 bits, which eight would overflow.
+                overflow_fix=nncf.OverflowFix.ENABLE,
+                # The default, the mean of the pictures' ranges, clips just the rare, strong defects.
+                activations_range_estimator_params=RangeEstimatorParametersSet.MINMAX,
+            ),
         )
 
 
