@@ -5,6 +5,7 @@ from skimage.morphology import thin
 from thermalens.errors import UsageError
 from thermalens.imaging.skeleton import centre_line, measure_crack
 from thermalens.simulation.cracks.shapes import cover, crack_between
+from thermalens.simulation.fields import smooth_noise
 
 Y, X = np.mgrid[-150:150, -150:150] + 0.3
 
@@ -38,6 +39,12 @@ def test_a_ragged_crack_gives_its_planted_size(rng, width):
     size = measure_crack(cover(strokes, (400, 600), rng) >= 0.5)
     assert size.length_px == pytest.approx(strokes[0].length_px, rel=0.1)
     assert size.width_px == pytest.approx(strokes[0].widths_px.mean(), rel=0.15)
+
+
+def test_grit_and_ragged_lips_add_no_length(rng):
+    ragged = (np.abs(X) < 140) & (np.abs(Y) < 9 + 4 * smooth_noise(X.shape, 4, rng).clip(-1, 2))
+    gritty = ragged & (smooth_noise(X.shape, 3, rng) < 1.7)
+    assert measure_crack(gritty).length_px == pytest.approx(280, rel=0.15)
 
 
 def test_the_skeleton_is_that_of_scikit_image(rng):

@@ -3,6 +3,7 @@
 A crack fills a thousandth of its photo, so everything here visits its pixels only, by flat index.
 """
 
+from itertools import compress
 from typing import NamedTuple
 
 import cv2
@@ -13,7 +14,8 @@ from thermalens.errors import UsageError
 
 RESOLVED_WIDTH_PX = 3.0  # A lens spreads anything narrower to about this width.
 STAIRCASE_PX = 1.0  # Steps of this size are the pixel grid's, and would add up to 8 % to a length.
-SPUR_WIDTHS = 0.8  # A side branch shorter than this many widths is a chip in the crack's lip.
+STONE_WIDTHS = 2.0  # A hole under this many widths across is a stone in the crack.
+SPUR_WIDTHS = 1.5  # A side branch shorter than this many widths is a chip in the crack's lip.
 
 
 class CrackSize(NamedTuple):
@@ -28,12 +30,16 @@ def measure_crack(mask: np.ndarray) -> CrackSize:
     x, y, width, height = cv2.boundingRect(levels := mask.astype(bool, copy=False).view(np.uint8))
     canvas = np.pad(levels[y : y + height, x : x + width], 1)
     area = cv2.countNonZero(canvas)
-    rim = np.vstack(cv2.findContours(canvas, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0])[:, 0]
-    pixels = _thin(canvas)
-    rough_width = area / max(_traced_length(canvas), np.sqrt(area))
-    for _ in range(min(int(SPUR_WIDTHS * rough_width), len(pixels) // 4)):
-        pixels = _remove(canvas, pixels, _IS_END)
-    length = float(max(_traced_length(canvas) + _lost_at_ends(canvas, pixels, rim), np.sqrt(area)))
+    rim = _fill_stones(canvas, area)
+    pixels, steps = _thin(canvas), 0
+    # Spurs add length and so hide the width that marks them as spurs: prune and measure until it settles.
+    most = len(pixels) // 4
+    while steps < (wanted := min(int(SPUR_WIDTHS * area / (_traced_length(canvas) + 2 * steps + 1)), most)):
+        for _ in range(wanted - steps):
+            pixels = _remove(canvas, pixels, _IS_END)
+        steps = wanted
+    traced = _traced_length(canvas, max(STAIRCASE_PX, steps / 10))
+    length = float(max(traced + _lost_at_ends(canvas, pixels, rim), np.sqrt(area)))
     return CrackSize(length, area / length)
 
 
@@ -42,6 +48,17 @@ def centre_line(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     canvas = np.pad(mask.astype(bool, copy=False).view(np.uint8), 1)
     pixels = _thin(canvas)
     return _points(canvas, pixels) - 1, _IS_END[_neighbourhoods(canvas, pixels)]
+
+
+def _fill_stones(canvas: np.ndarray, area: int) -> np.ndarray:
+    """Fill the small holes, round each of which the skeleton would loop. Returns the (N, 2) outer rim."""
+    outlines, hierarchy = cv2.findContours(canvas, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
+    width = 2 * area / sum(map(len, outlines))
+    is_hole = hierarchy[0, :, 3] >= 0
+    for outline in compress(outlines, is_hole):
+        if cv2.contourArea(outline) < (STONE_WIDTHS * width) ** 2:
+            cv2.fillPoly(canvas, [outline], 1)
+    return np.vstack(list(compress(outlines, ~is_hole)))[:, 0]
 
 
 def _points(canvas: np.ndarray, pixels: np.ndarray) -> np.ndarray:
@@ -58,10 +75,10 @@ def _lost_at_ends(skeleton: np.ndarray, pixels: np.ndarray, rim: np.ndarray) -> 
     return float(reach[_IS_END[_neighbourhoods(skeleton, pixels)]].sum())
 
 
-def _traced_length(skeleton: np.ndarray) -> float:
+def _traced_length(skeleton: np.ndarray, tolerance_px: float = STAIRCASE_PX) -> float:
     """The outlines of a skeleton run along each of its branches twice."""
     outlines, _ = cv2.findContours(skeleton, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
-    return sum(cv2.arcLength(cv2.approxPolyDP(line, STAIRCASE_PX, True), True) for line in outlines) / 2
+    return sum(cv2.arcLength(cv2.approxPolyDP(line, tolerance_px, True), True) for line in outlines) / 2
 
 
 def _thin(canvas: np.ndarray) -> np.ndarray:

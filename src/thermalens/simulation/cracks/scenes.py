@@ -12,7 +12,7 @@ from thermalens.simulation.cracks.shapes import Stroke, cover, crack_across, cra
 from thermalens.simulation.fields import smooth_noise
 
 HIDING_CHANGE = 0.03  # Where a thing laid on top changes the picture by more, it hides the crack.
-BLACK = 0.06  # Nor can a crack be seen on ground this dark.
+BLACK = 0.02  # Nor can a crack be seen on ground this dark.
 
 
 @dataclass(frozen=True, eq=False)
