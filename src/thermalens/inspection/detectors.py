@@ -64,6 +64,7 @@ def _water(view: View, recipe: Recipe) -> list[Detection]:
         unit=thermal.unit,
         roi=view.searched["thermal"],
         sensitivity=recipe.sensitivity,
+        spots=not view.glance,
     )
     return [Detection("thermal", water, "water"), Detection("thermal", rejected, recipe.polarity)]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from thermalens.cameras.options import ignored_note
 from thermalens.capture import Capture, Radiometry
 from thermalens.errors import FileError
 from thermalens.imaging.anomalies import detection_limit
@@ -62,7 +63,10 @@ def view_of(capture: Capture, settings: Settings) -> View:
 def record_of(id: str, view: View, recipe: Recipe) -> CaptureResult:
     capture, thermal, homography = view.capture, view.capture.thermal, view.aligned.homography
     scale = scale_of(capture, homography, recipe)
-    warnings = list(capture.warnings)
+    # A distance that gave the scale was not ignored, even if the format has no air path.
+    warnings = [
+        text for text in capture.warnings if not (scale and text.startswith(ignored_note("distance_m")))
+    ]
     if thermal:
         warnings += quality_warnings(thermal, view.searched["thermal"], min_contrast_k=recipe.min_contrast_k)
     elif view.photo is None:
@@ -117,6 +121,7 @@ def _limits(view: View, scale: Scale | None, recipe: Recipe) -> Limits:
     thermal = view.capture.thermal
     if (
         not thermal
+        or view.glance
         or not view.searched["thermal"].any()
         or {*recipe.detectors} <= {"cracks", "model", "published"}
     ):

@@ -1,14 +1,15 @@
 """Which captures show the same surface: neighbours, the two sides of a break, and a camera that came back."""
 
+import heapq
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations, groupby, islice, pairwise
+from itertools import combinations, groupby, pairwise, product
 from pathlib import Path
 
 import numpy as np
 
-from thermalens.imaging.geometry import Size, corners, transform, warp
+from thermalens.imaging.geometry import Size, corners, transform
 from thermalens.imaging.poses import Links, Poses, chain, shared_share
 from thermalens.imaging.registration import register
 from thermalens.inspection.cache import Cached, Runner, key
@@ -24,8 +25,10 @@ _RETURN_KEYS = 4  # Key pictures further apart than this meet only if the camera
 _LEAST_OVERLAP = 0.3
 _DRIFT = 0.06  # Of the way travelled: how far a chain of links may have strayed.
 _AGREEMENT = 0.05  # Of a picture's shorter side: how far two links may disagree and still be the same.
+_GUESSED_REACH = 0.3  # Of a picture: how far from its expected place another is sought.
 _SHORT_BREAK = 5  # Frames. Over a longer break one link may be luck on a regular pattern, so it takes two.
-_BLIND_TRIES = 150  # For each recording.
+_BLIND_TRIES = 40  # For each broken recording, and one more for every ten frames.
+_BLIND_PLANES = 30  # Its largest.
 _FEW_STILLS = 12  # So few are all tried against each other, whatever their order.
 
 
@@ -61,7 +64,7 @@ def link_captures(examined: Sequence[Examined], runner: Runner) -> Links:
         pair
         for own in series
         if captures[own[0]].frame is not None
-        for pair in _across(own, planes, captures)
+        for pair in _across(own, planes, examined)
     ]
     links |= _confirmed(_register(dict.fromkeys(blind), captures, runner), planes, captures)
 
@@ -83,11 +86,11 @@ def link(attempt: Attempt) -> Link:
     previous, current = (
         load_stored(attempt.folder, stored) for stored in (attempt.previous, attempt.current)
     )
-    guess = np.eye(3) if attempt.guess is None else np.array(attempt.guess)
-    rest = register(
-        previous, current if attempt.guess is None else warp(current, guess, previous.shape[::-1])
-    )
-    return Link(homography=None if rest is None else to_matrix(rest @ guess))
+    if attempt.guess is None:
+        homography = register(previous, current)
+    else:
+        homography = register(previous, current, guess=np.array(attempt.guess), reach=_GUESSED_REACH)
+    return Link(homography=None if homography is None else to_matrix(homography))
 
 
 def _register(
@@ -131,21 +134,33 @@ def _keys(poses: Poses, size: Size) -> tuple[list[int], np.ndarray]:
     return keys, np.array([centres[index] for index in keys])
 
 
-def _across(frames: list[int], planes: list[Poses], captures: Sequence[CaptureResult]) -> list[Pair]:
-    """Key frames of a recording's different planes, the nearest in time first."""
-    own = [poses for poses in planes if frames[0] <= min(poses) <= frames[-1]]
-    keys = [
-        (index, plane)
-        for plane, poses in enumerate(own)
-        for index in _keys(poses, captures[frames[0]].size)[0]
-    ]
-    pairs = (
-        (first, second)
-        for gap in range(1, len(keys))
-        for (first, plane), (second, other) in zip(keys, keys[gap:], strict=False)
-        if plane != other
-    )
-    return list(islice(pairs, _BLIND_TRIES))
+def _across(frames: list[int], planes: list[Poses], examined: Sequence[Examined]) -> list[Pair]:
+    """Frames of a recording's different planes: first those beside a break, then those that show a defect.
+
+    A defect is what must not be counted twice, and on a blank panel it is also all that there is to match.
+    """
+    size, members = examined[frames[0]].capture.size, set(frames)
+    keys = [_keys(poses, size)[0] for poses in planes if min(poses) in members]
+    keys = sorted(keys, key=len)[-_BLIND_PLANES:]
+    marks = {index: _mark(examined[index]) for own in keys for index in own}
+
+    def promise(pair: Pair) -> tuple[bool, float, int]:
+        first, second = sorted(marks[index] for index in pair)
+        return _gap(pair) > _SHORT_BREAK, -first / (second or 1), _gap(pair)
+
+    pairs = (pair for one, other in combinations(sorted(keys), 2) for pair in product(one, other))
+    return heapq.nsmallest(_BLIND_TRIES + len(frames) // 10, pairs, promise)
+
+
+def _mark(examined: Examined) -> float:
+    """The area of a frame's largest whole sighting. Frames of one place have much the same."""
+    own = [seen for seen in examined.sightings if not seen.cut]
+    water = [seen for seen in own if seen.kind == "water"]
+    return max((seen.pixels.area for seen in water or own), default=0.0)
+
+
+def _gap(pair: Pair) -> int:
+    return abs(pair[0] - pair[1])
 
 
 def _confirmed(found: Links, planes: list[Poses], captures: Sequence[CaptureResult]) -> Links:
@@ -163,9 +178,9 @@ def _confirmed(found: Links, planes: list[Poses], captures: Sequence[CaptureResu
 
     kept = []
     for _, group in groupby(sorted(found, key=joined), joined):
-        pairs = sorted(group, key=np.ptp)
+        pairs = sorted(group, key=_gap)
         best = max(([other for other in pairs if agrees(pair, other)] for pair in pairs), key=len)
-        if len(best) > 1 or np.ptp(best[0]) <= _SHORT_BREAK:
+        if len(best) > 1 or _gap(best[0]) <= _SHORT_BREAK:
             kept += best
     return {pair: found[pair] for pair in kept}
 

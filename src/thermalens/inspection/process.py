@@ -2,15 +2,19 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from thermalens.cameras.scanning import open_source
 from thermalens.capture import Capture
 from thermalens.errors import FileError, ThermalensError, as_clause
-from thermalens.imaging.registration import register
+from thermalens.imaging.geometry import Size
+from thermalens.imaging.poses import shared_share
+from thermalens.imaging.registration.following import Follower
 from thermalens.inspection.cache import Cached
 from thermalens.inspection.examine import Settings, record_of, sightings_in, view_of
 from thermalens.inspection.pictures import CAPTURES, store_photo, store_thermogram, stored_names, stored_path
@@ -22,6 +26,11 @@ from thermalens.inspection.roi import Roi
 from thermalens.inspection.units import Hashed, Run, open_capture
 
 logger = logging.getLogger(__name__)
+
+# Seeking the spots that the water model rejects takes twice as long as the model, so a video's frame skips
+# it while it shares this much with the last that did, unless so many have gone by.
+_GLANCE_OVERLAP = 0.75
+_SPOTS_EVERY = 10
 
 
 @dataclass(frozen=True)
@@ -44,6 +53,8 @@ class Examined(Record):
     sightings: list[Sighting]
     to_previous: Matrix | None = None
     """In a recording: from this thermogram's pixels to those of the frame used before it."""
+    glanced: bool = False
+    """It was searched for water only, so it has no say on other spots."""
 
 
 class Processed(Cached):
@@ -81,22 +92,30 @@ def _examine_run(unit: WorkUnit) -> Iterator[Examined]:
     source, run, recipe = unit.file.source, unit.run, unit.recipe
     # The run opens with the last frame of the one before, to register its own first frame against.
     start = max(run.start - run.every, 0) if recipe.merge else run.start
-    previous = None
+    follower, glances = Follower(), []
     for capture in open_source(source, recipe.reading, start=start, stop=run.stop, every=run.every):
+        follows = recipe.merge and capture.frame is not None
+        step = follower.step_to(capture.thermal.values) if follows and capture.thermal else None
         if (capture.frame or 0) in run:
-            yield _examine_capture(unit, capture, previous)
-        previous = capture
+            steps = [*glances, step] if step is not None and recipe.detectors == ("water",) else []
+            glances = steps if _may_glance(steps, capture.size) else []
+            yield _examine_capture(unit, capture, step, glance=bool(glances))
 
 
-def _examine_capture(unit: WorkUnit, capture: Capture, previous: Capture | None) -> Examined:
-    to_previous = None
-    if unit.recipe.merge and previous and previous.thermal and capture.thermal:
-        to_previous = register(previous.thermal.values, capture.thermal.values)
+def _may_glance(steps: list[np.ndarray], size: Size) -> bool:
+    """Whether a frame, `steps` after the last that was searched in full, shows much the same."""
+    return 0 < len(steps) < _SPOTS_EVERY and shared_share(reduce(np.matmul, steps), size) > _GLANCE_OVERLAP
+
+
+def _examine_capture(
+    unit: WorkUnit, capture: Capture, to_previous: np.ndarray | None, *, glance: bool
+) -> Examined:
     correction = unit.corrections.get(capture.frame, Correction())
     if correction.emissivity is not None or correction.reflected_c is not None:
         capture = open_capture(unit.file.source, capture.frame, unit.recipe.reading, correction)
     points = correction.control_points or unit.control_points
     view = view_of(capture, Settings(unit.recipe, unit.prepared, unit.roi, points))
+    view = replace(view, glance=glance)
     record = record_of(unit.file.capture_id(capture.frame), view, unit.recipe)
     stem = f"{unit.key}-{capture.frame or 0}"
     pictures = {
@@ -107,4 +126,5 @@ def _examine_capture(unit: WorkUnit, capture: Capture, previous: Capture | None)
         capture=record.model_copy(update=pictures),
         sightings=sightings_in(view, record, unit.recipe),
         to_previous=None if to_previous is None else to_matrix(to_previous),
+        glanced=view.glance,
     )

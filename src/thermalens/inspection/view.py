@@ -22,6 +22,7 @@ class View:
     photo: np.ndarray | None  # Reduced RGB; None unless it shows something.
     aligned: Aligned
     searched: dict[Role, np.ndarray]  # Bool masks of the thermogram and of the reduced photo.
+    glance: bool = False  # A video's frame whose neighbours seek the spots that the water model rejects.
 
     @cached_property
     def photo_on_thermal(self) -> tuple[np.ndarray, np.ndarray] | None:

@@ -24,17 +24,21 @@ def find_water(
     unit: Unit = "celsius",
     roi: np.ndarray | None = None,
     sensitivity: float = 1.0,
+    spots: bool = True,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Two int32 label pictures (H, W): the wet areas, and the strong spots that may be structure.
 
     One picture cannot tell round potting from water, so what the model rejects is listed, not dropped.
+    That search takes most of the time, and `spots=False` leaves it out.
     """
     values, valid = usable_pixels(values, roi)
     signs = choose("polarity", polarity, SIGNS)
     probability = np.max([model.predict(sign * values) for sign in signs], axis=0)
     water = label_wet_areas(probability * valid, sensitivity=sensitivity)
-    spots = find_anomalies(values, polarity, roi, unit, sensitivity=STRONG_SENSITIVITY * sensitivity)
+    if not spots:
+        return water, np.zeros_like(water)
+    strong = find_anomalies(values, polarity, roi, unit, sensitivity=STRONG_SENSITIVITY * sensitivity)
     near_water = cv2.dilate((water > 0).view(np.uint8), np.ones((2 * HALO_PX + 1,) * 2, np.uint8)) > 0
-    apart = np.bincount(spots[near_water], minlength=spots.max() + 1) == 0
+    apart = np.bincount(strong[near_water], minlength=strong.max() + 1) == 0
     apart[0] = False
-    return water, (apart.cumsum() * apart).astype(np.int32)[spots]
+    return water, (apart.cumsum() * apart).astype(np.int32)[strong]

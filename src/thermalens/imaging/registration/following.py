@@ -1,0 +1,69 @@
+"""Registering each frame of a recording to the one before, helped by the way that the camera was going."""
+
+import numpy as np
+
+from thermalens.imaging.alignment.search import separation
+from thermalens.imaging.geometry import size_of, transform, translation
+from thermalens.imaging.registration.matching import MIN_SCORE, PEAKS, STILL, register
+from thermalens.imaging.registration.shifts import Correlator, sureness
+from thermalens.imaging.registration.slopes import Slopes, slopes_of
+from thermalens.imaging.registration.tracking import Tracker
+
+SLOW_REACH = 0.3  # Of the frame. A short search is faster, and meets fewer ribs that look alike.
+SWERVE = 0.025  # Of the frame: how far a step may differ from the one before and still continue it.
+MAX_LAG = 0.1  # In sureness: how far the peak that continues the motion may trail the best one.
+# A peak must fall this much within PROBE_PX of the field, whichever way. Along a lone edge or rib none does,
+# and to go on there would be dead reckoning.
+MIN_FALL, PROBE_PX = 0.04, 2.5
+
+
+class Follower:
+    """Takes the frames of one recording in their order."""
+
+    def __init__(self) -> None:
+        self._slow = False  # Whether the last known step was short.
+        self._previous: Slopes | None = None
+        self._step: np.ndarray | None = None
+
+    def step_to(self, values: np.ndarray) -> np.ndarray | None:
+        """The homography from this frame's pixels to those of the one before, or None if it is in doubt."""
+        previous, current = self._previous, slopes_of(values)
+        step = None
+        if previous is not None:
+            if self._step is not None and self._slow:
+                step = _continued(previous, current, self._step)
+            if step is None:
+                step = (
+                    register(previous, current, reach=SLOW_REACH)
+                    if self._slow
+                    else register(previous, current)
+                )
+        if step is not None:
+            self._slow = separation(step, np.eye(3), size_of(values)) < SLOW_REACH / 3
+        self._previous, self._step = current, step
+        return step
+
+
+def _continued(fixed: Slopes, moving: Slopes, last: np.ndarray) -> np.ndarray | None:
+    """A match that the pictures alone leave in doubt, when the last step is a second witness for it."""
+    middle = np.array([fixed.size]) / 2
+    onward = moving.from_picture @ np.linalg.inv(fixed.from_picture @ last)
+    expected, tracker = translation(*(transform(onward, middle) - middle)[0]), Tracker(fixed)
+    found = tracker.refine(moving, expected)
+    if (
+        found.score < MIN_SCORE
+        or separation(found.homography, expected, fixed.size) > SWERVE
+        or separation(found.homography, np.eye(3), fixed.size) < STILL
+    ):
+        return None
+    peaks = Correlator(fixed, SLOW_REACH).peaks(moving, np.eye(3), PEAKS)
+    rivals = [
+        peak.score for peak in peaks if separation(found.homography, peak.homography, fixed.size) > SWERVE
+    ]
+    turns = PROBE_PX * np.exp(1j * np.pi * np.arange(4) / 4)
+    probes = [tracker.compare(moving, found.homography @ translation(z.real, z.imag)).score for z in turns]
+    sure = sureness(found.score)
+    if sure < sureness(max(rivals, default=0)) - MAX_LAG or sure < sureness(max(probes)) + MIN_FALL:
+        return None
+    homography = np.linalg.inv(found.homography @ fixed.from_picture) @ moving.from_picture
+    return homography / homography[2, 2]
