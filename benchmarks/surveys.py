@@ -30,6 +30,7 @@ SIMULATORS: dict[str, Callable[..., None]] = {"road": simulate_road, "bridge": s
 SEEDS = range(100, 105)  # Development used seeds under 10.
 _MIN_IOU = 0.25
 _CRACK_MARGIN_M = 0.08
+_CRACK_PAIRS = 10  # The search for cracks costs the same for every photo, and is timed on a few.
 
 
 @dataclass
@@ -121,22 +122,26 @@ def speed(pairs: int = 600) -> None:
     for recipe, simulate in SIMULATORS.items():
         with TemporaryDirectory() as name:
             simulate(folder := Path(name), seed=SEEDS[0], count=pairs, full_size=True)
-            photos = sorted(folder.rglob("*_W.JPG"))
-            times = [process_time()]
-            for photo in photos:
-                cv2.imread(str(photo))
-            times.append(process_time())
-            for detectors in (["anomalies"], ["anomalies", "cracks"]):
-                inspect(folder / "card", folder / "-".join(detectors), recipe, workers=0, detectors=detectors)
-                times.append(process_time())
-            decoding, *runs = np.diff(times) / pairs
-            size_mb = np.mean([photo.stat().st_size for photo in photos]) / 1e6
-            costs = [f"{1000 * run:.0f} ({run / decoding:.1f}x)" for run in runs]
-            rows.append([f"`{recipe}`", pairs, f"{size_mb:.1f}", f"{1000 * decoding:.0f}", *costs])
-    print_table(
-        ["Recipe", "Pairs", "MB a photo", "Decoding, ms", "Without cracks, ms", "With cracks, ms"], rows
-    )
+            rows.append([f"`{recipe}`", pairs, *_costs(folder, recipe)])
+    header = ["Recipe", "Pairs", "MB a photo", "Decoding, ms", "Without cracks, ms", "With cracks, ms"]
+    print_table(header, rows)
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
+
+
+def _costs(folder: Path, recipe: str) -> list[str]:
+    """For each pair, from the card to the report."""
+    files = sorted(folder.rglob("*.JPG"))
+    photos, few = files[1::2], files[: 2 * _CRACK_PAIRS]
+    times = [process_time()]
+    for photo in photos:
+        cv2.imread(str(photo))
+    times.append(process_time())
+    inspect(folder / "card", folder / "without", recipe, workers=0, detectors=["anomalies"])
+    times.append(process_time())
+    inspect(few, folder / "with", recipe, workers=0)
+    decoding, *runs = 1000 * np.diff([*times, process_time()]) / [len(photos), len(photos), len(few) / 2]
+    size_mb = np.mean([photo.stat().st_size for photo in photos]) / 1e6
+    return [f"{size_mb:.1f}", f"{decoding:.0f}", *(f"{run:.0f} ({run / decoding:.1f}x)" for run in runs)]
 
 
 if __name__ == "__main__":

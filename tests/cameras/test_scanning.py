@@ -6,6 +6,7 @@ from PIL import Image
 
 from thermalens.cameras.options import ReadOptions
 from thermalens.cameras.scanning import open_source, scan
+from thermalens.cameras.video import write_video
 from thermalens.capture import Metadata
 from thermalens.errors import FileError
 from thermalens.simulation.dji_file import write_dji
@@ -127,6 +128,14 @@ def test_a_data_sets_masks_are_no_thermograms(tmp_path):
     for name in ["set/images/a.png", "set/masks/b.png", "surface/c.png"]:
         grey(tmp_path / name)
     assert list(partners(scanned(tmp_path))) == ["a.png", "c.png"]
+
+
+def test_a_colour_video_is_no_thermogram(tmp_path):
+    colours = PHOTO[:6, :8].repeat(16, axis=0).repeat(16, axis=1)
+    write_video(tmp_path / "colour.mp4", [colours] * 3, 10)
+    write_video(tmp_path / "grey.mp4", [colours[..., [0, 0, 0]]] * 3, 10)
+    found = scanned(tmp_path)
+    assert [source.path.name for source in (*found.sources, *found.photos)] == ["grey.mp4", "colour.mp4"]
 
 
 def test_a_folders_name_alone_settles_nothing(tmp_path):

@@ -37,7 +37,8 @@ def test_a_bad_file_does_not_stop_the_rest(cli, tmp_path):
 
 def test_it_loads_no_heavy_package(tmp_path):
     write_flir(tmp_path / "a.jpg", SCENE_C)
-    script = "import sys; from thermalens.cli.app import build_app; build_app()(standalone_mode=False); print(*sys.modules)"
+    script = "import sys; from thermalens.cli.app import build_app; "
+    script += "build_app()(standalone_mode=False); print(*sys.modules)"
     ran = subprocess.run(
         [sys.executable, "-c", script, "info", tmp_path / "a.jpg"], capture_output=True, check=True
     )

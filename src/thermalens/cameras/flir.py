@@ -183,4 +183,4 @@ def _homography(alignment: bytes, thermal_size: Size, photo_size: Size) -> np.nd
     width = photo_size[0] / ratio
     height = width * thermal_size[1] / thermal_size[0]
     corner = translation((photo_size[0] - width) / 2 + right, (photo_size[1] - height) / 2 + down)
-    return corner @ resizing(thermal_size, (width, height))  # type: ignore[arg-type]
+    return corner @ resizing(thermal_size, (width, height))

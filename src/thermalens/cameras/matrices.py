@@ -44,7 +44,7 @@ class _Line:
 
     @property
     def filled(self) -> int:
-        return np.count_nonzero(~np.isnan(self.values))
+        return int(np.count_nonzero(~np.isnan(self.values)))
 
 
 def is_matrix(path: Path) -> bool:

@@ -25,6 +25,11 @@ FLAGS = {name: flag for name, (flag, _, _) in _LIMITS.items()} | {
 RADIOMETRY = tuple(field.name for field in fields(Radiometry))
 
 
+def ignored_note(name: str) -> str:
+    """How the warning about an option that a format cannot honour begins."""
+    return f"{FLAGS[name]} did not change the temperatures"
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     """Overrides of what a file says. None leaves the file's own setting."""
@@ -59,9 +64,8 @@ class ReadOptions:
         return replace(stored, **{name: getattr(self, name) for name in self._given(names)})
 
     def ignored(self, honoured: Collection[str], why: str) -> list[str]:
-        """A warning, if any, that names the options given which are not among those `honoured`."""
-        flags = [FLAGS[name] for name in self._given(FLAGS) if name not in honoured]
-        return [f"{' and '.join(flags)} did not change the temperatures: {why}."] if flags else []
+        """A warning for each option that was given and is not among those `honoured`."""
+        return [f"{ignored_note(name)}: {why}." for name in self._given(FLAGS) if name not in honoured]
 
     def _given(self, names: Collection[str]) -> list[str]:
         return [name for name in names if getattr(self, name) is not None]

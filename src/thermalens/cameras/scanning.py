@@ -55,7 +55,8 @@ def scan(paths: Iterable[str | os.PathLike[str]], *, pairs: Path | None = None, 
     named, roles = match_names(
         [path for path in files if path.suffix.lower() in _PICTURE_SUFFIXES | _TABLE_SUFFIXES]
     )
-    roles |= {photo: "visible" for photo in listed.values() if photo} | dict.fromkeys(listed, "thermal")
+    roles.update((photo, "visible") for photo in listed.values() if photo)
+    roles.update((thermal, "thermal") for thermal in listed)
     insisted = {*given, *listed}
     shots, sources = [], {}
     for path, root in files.items():
@@ -139,6 +140,8 @@ def _role(header: Header, hint: Role | None, options: ReadOptions) -> Role:
     if header.kind == "picture":
         evident = evident_role(header)
         return hint or (options.role if evident is None else evident) or role_by_content(header, options)
+    if header.kind == "video" and not (hint or options.role):
+        return "visible" if read(header.path, palette=options.palette).thermal is None else "thermal"
     return hint or options.role or "thermal"
 
 

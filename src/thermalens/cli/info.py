@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -88,14 +89,11 @@ def _describe(source: "Source", capture: "Capture") -> dict[str, Any]:
     facts["thermal"] = None
     if thermal is not None:
         measured = thermal.values[np.isfinite(thermal.values)].astype(float)
-        figures = {"min": np.min, "mean": np.mean, "max": np.max}
+        figures = [measured.min(), measured.mean(), measured.max()] if measured.size else []
         facts["thermal"] = {
             "size": thermal.size,
             "unit": thermal.unit,
-            **{
-                name: round(float(figure(measured)), 3) if measured.size else None
-                for name, figure in figures.items()
-            },
+            **dict(zip_longest(["min", "mean", "max"], np.round(figures, 3).tolist())),
             "calibrated_c": thermal.calibrated_c,
             "palette": thermal.palette,
             **asdict(thermal.radiometry),

@@ -55,7 +55,7 @@ def _checked(
         return Verdict("unknown", "In the photo, something else covers a part of this place.", verdict.score)
     if abs(contrast_k) > MAX_CONTRAST_K:
         return Verdict("unknown", "The contrast is more than a delamination can give.", verdict.score)
-    if sprawl(len(outline_of(region)), np.count_nonzero(region)) > _MAX_SPRAWL:
+    if sprawl(len(outline_of(region)), int(region.sum())) > _MAX_SPRAWL:
         return Verdict(
             "unknown", "It is a long, thin strip, as over a joint, a rib or a wheel track.", verdict.score
         )
@@ -66,7 +66,7 @@ def _looks(rgb: np.ndarray) -> np.ndarray:
     """Lightness and two colours, scaled so that a difference of 1 is another material, or shade."""
     looks = cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb).astype(np.float32)
     looks[..., 0] = np.log(looks[..., 0] + 8)
-    return looks / np.float32([_OTHER_LIGHTNESS, _OTHER_COLOUR, _OTHER_COLOUR])
+    return looks / (_OTHER_LIGHTNESS, _OTHER_COLOUR, _OTHER_COLOUR)
 
 
 def _unlike(looks: np.ndarray, other: np.ndarray) -> np.ndarray:

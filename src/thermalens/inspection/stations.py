@@ -8,12 +8,13 @@ import numpy as np
 
 from thermalens.imaging.earth import LatLon, to_metres
 from thermalens.imaging.geometry import corners, transform
-from thermalens.imaging.ground import GPS_ERROR_M, RTK_ERROR_M, Placement
+from thermalens.imaging.ground import GPS_ERROR_M, RTK_ERROR_M, Placement, focal_length, locate
 from thermalens.inspection.placing import placement_of
 from thermalens.inspection.results import CaptureResult
 
-UNKNOWN_M = 1e4  # The error of a position that is not known at all.
+_UNKNOWN_M = 1e4  # The error of a position that is not known at all.
 _SAME_DIRECTION = math.cos(math.radians(25))
+_SQUARE_DEG = 15.0
 _SAME_SITE_M = 300.0
 _SAME_DEPTH = 0.25  # Of the range: how far apart two views may put one wall.
 
@@ -38,6 +39,7 @@ class Face:
     surface: str
     axes: np.ndarray  # Its x, y and normal in the world, as columns.
     origin: LatLon | None  # None without GPS.
+    in_metres: bool
     stations: list[Station] = field(default_factory=list)
     cameras: list[np.ndarray] = field(default_factory=list)  # In its axes.
     depth_m: float = 0.0  # From the origin along the normal.
@@ -47,6 +49,8 @@ class Face:
         normal = placement.to_world[:, 2]
         away_m = float(np.linalg.norm(normal))
         if placement.surface != self.surface or normal @ self.axes[:, 2] < _SAME_DIRECTION * away_m:
+            return False
+        if self.in_metres != (capture.scale is not None):
             return False
         if self.origin is None or _position(capture, placement) is None:
             return self.origin == _position(capture, placement)
@@ -62,7 +66,7 @@ class Face:
         flat = np.vstack([to_face[:2], [0, 0, 1]])
         flat[:2, 2] += camera[:2]
         error_m = (
-            UNKNOWN_M
+            _UNKNOWN_M
             if self.origin is None
             else max(map(placement.uncertainty_m, _reach(capture, placement)))
         )
@@ -83,7 +87,7 @@ def find_faces(captures: Sequence[CaptureResult]) -> list[Face]:
     faces: list[Face] = []
     latest = None
     for capture in captures:
-        placement = placement_of(capture)
+        placement = placement_of(capture) or _in_pixels(capture)
         if placement is None or placement.to_world is None or len(list(_reach(capture, placement))) < 4:
             continue
         # Without GPS, only the still before says anything of where this one is.
@@ -91,15 +95,25 @@ def find_faces(captures: Sequence[CaptureResult]) -> list[Face]:
         latest = next((face for face in candidates if face.takes(capture, placement)), None)
         if latest is None:
             axes = placement.to_world / np.linalg.norm(placement.to_world, axis=0)
-            faces.append(latest := Face(placement.surface, axes, _position(capture, placement)))
+            latest = Face(placement.surface, axes, _position(capture, placement), capture.scale is not None)
+            faces.append(latest)
         latest.add(capture, placement)
     return faces
+
+
+def _in_pixels(capture: CaptureResult) -> Placement | None:
+    """With no range, a camera that faces its surface is put at the distance that makes the unit a pixel."""
+    pose, fov_deg = capture.metadata.pose, capture.metadata.fov_deg
+    square = pose.pitch_deg is not None and abs(math.remainder(pose.pitch_deg, 90)) <= _SQUARE_DEG
+    if capture.scale or fov_deg is None or not square:
+        return None
+    return locate(pose, fov_deg, capture.size, focal_length(capture.size[0], fov_deg))
 
 
 def _position(capture: CaptureResult, placement: Placement) -> LatLon | None:
     """What GPS there is under a deck has come by reflections, and comes and goes."""
     pose = capture.metadata.pose
-    if pose.lat is None or pose.lon is None or placement.surface == "ceiling":
+    if pose.lat is None or pose.lon is None or capture.scale is None or placement.surface == "ceiling":
         return None
     return None if placement.surface == "wall" and pose.altitude_m is None else (pose.lat, pose.lon)
 

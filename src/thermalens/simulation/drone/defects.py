@@ -69,8 +69,8 @@ class Site:
         angle = self.rng.uniform(0, np.pi)
         reach = self.size_m * self.rng.uniform(2, 4) * np.array([np.cos(angle), np.sin(angle)])
         width_m = self.size_m * self.rng.uniform(0.04, 0.08)
-        ends = np.array([centre - reach, centre + reach]) / _CRACK_UNIT_M
-        trunk = crack_between(*ends, width_m / _CRACK_UNIT_M, self.rng)[0]
+        start, end = (centre - reach) / _CRACK_UNIT_M, (centre + reach) / _CRACK_UNIT_M
+        trunk = crack_between(start, end, width_m / _CRACK_UNIT_M, self.rng)[0]
         shape = shapely.LineString(trunk.points * _CRACK_UNIT_M).buffer(width_m / 2, 1)
         layer = Layer(np.array(shape.exterior.coords), None, (0.35, 0.34, 0.33), 0.6, heat_edge_m=0.0)
         return Defect("crack", shape, layer)

@@ -54,7 +54,7 @@ def fly(out: Path, parts: Sequence[Part], rng: np.random.Generator, *, photo_siz
     sensor = random_sensor(rng)
     # The wide camera sits 3 cm from the thermal one, and is not quite parallel to it.
     rig = np.column_stack([cv2.Rodrigues(rng.normal(0, 0.008, 3))[0], [-0.03, 0, 0]])
-    frames = []
+    frames: list[dict[str, Any]] = []
     for part in parts:
         for index, (pose, view) in enumerate(_views(part, rng, rtk=rtk)):
             number = len(frames) + 1

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from thermalens.errors import UsageError
 from thermalens.simulation.drone.defects import Site, joint, markings, shadow, vehicle
 from thermalens.simulation.drone.flying import FULL_PHOTO, SMALL_PHOTO, Part, fly
 from thermalens.simulation.drone.painting import Layer, Material, box, material
@@ -45,6 +46,8 @@ def carriageway(
     yaw_deg: float,
 ) -> Part:
     """Pavement that runs up the picture from y = 0, with its traffic and its defects."""
+    if count < 1:
+        raise UsageError("A flight needs a count of at least 1.")
     length_m = _STEP_M * (count - 1)
     start, end = -length_m - FAR_M, FAR_M
     lines = markings(0, start + rng.uniform(0, 9), end, dashed=True)
