@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from thermalens.imaging.alignment.canvas import centred
+from thermalens.imaging.alignment.pyramid import scale_of
 from thermalens.imaging.geometry import Size, corners, transform, translation
 from thermalens.simulation.fields import blob, fractal_noise
 from thermalens.simulation.sensor import observe, random_sensor
@@ -59,7 +60,9 @@ def make_pair(
     shape = materials.shape
     greys, degrees = rng.permutation(np.linspace(50, 210, 6)), rng.permutation(np.linspace(20, 26, 6))
     grey = cv2.GaussianBlur(greys[materials] + 9 * fractal_noise(shape, 24, rng, roughness=0.9), (0, 0), 0.7)
-    scene_c = cv2.GaussianBlur(degrees[materials] + 0.3 * fractal_noise(shape, 64, rng), (0, 0), 1.0)
+    scene_c = cv2.GaussianBlur(
+        degrees[materials] + 0.3 * fractal_noise(shape, 64, rng), (0, 0), 0.45 * scale_of(truth)
+    )
     seen_c = cv2.warpPerspective(scene_c, np.linalg.inv(truth), size, borderMode=cv2.BORDER_REPLICATE)
     visible = cv2.cvtColor(grey.clip(0, 255).astype(np.uint8), cv2.COLOR_GRAY2RGB)
     return observe(seen_c, random_sensor(rng), rng), visible
@@ -74,7 +77,7 @@ def random_rig(size: Size, span: float, rng: np.random.Generator) -> tuple[np.nd
 
 
 def random_warp(size: Size, rng: np.random.Generator, *, bend: float = 0.0) -> np.ndarray:
-    """Scale 0.75 to 1.3, a turn of up to 5 degrees, a shift of up to 10 %, each corner moved by up to `bend`."""
+    """Scale 0.75 to 1.3, a turn up to 5 degrees, a shift up to 10 %, each corner moved by up to `bend`."""
     similarity = translation(*rng.uniform(-0.1, 0.1, 2) * size) @ centred(
         size, size, rng.uniform(0.75, 1.3), rng.uniform(-5, 5)
     )

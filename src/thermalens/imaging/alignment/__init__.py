@@ -1,6 +1,6 @@
 """Bringing a thermogram and a visible photo onto each other, automatically or from points."""
 
-from thermalens.imaging.alignment.automatic import align, align_rig, guess_from_fov
+from thermalens.imaging.alignment.automatic import align, align_rig, guess_from_fov, guess_from_tags
 from thermalens.imaging.alignment.manual import from_points
 from thermalens.imaging.alignment.overlay import draw_overlay, photo_on_thermal_grid
 from thermalens.imaging.alignment.pyramid import usable_photo
@@ -13,6 +13,7 @@ __all__ = [
     "draw_overlay",
     "from_points",
     "guess_from_fov",
+    "guess_from_tags",
     "photo_on_thermal_grid",
     "usable_photo",
 ]

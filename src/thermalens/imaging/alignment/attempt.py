@@ -7,17 +7,20 @@ import numpy as np
 
 from thermalens.imaging.alignment.canvas import make_canvas
 from thermalens.imaging.alignment.pyramid import Pyramid, scale_of
-from thermalens.imaging.alignment.refine import RIGID, Climber, Fit
+from thermalens.imaging.alignment.refine import RIGID, SLACK, Climber, Fit
 from thermalens.imaging.alignment.search import DISTINCT, search, separation
 from thermalens.imaging.alignment.trust import Contest, contest
 
 ROUGH_PX, FINE_PX = 120, 240
+# A thermal lens is soft. Unless the photo is made as soft, the two edges of a thin line lie closer together
+# in it, and one of them is matched in place of the line.
+THERMAL_BLUR_PX = 1.1
 CANDIDATES = 4
 NEAR = 0.25  # How far the search shifts a start, in frames.
 SWAP_AREAS = 1.5  # The photo is the inner picture once the thermogram covers this many times as much.
-# A homography always scores a little above a similarity, by bending to parallax and to chance, and then strays
-# where there are no edges. It is kept only if it scores this many times as much.
-WORTH_BENDING = 1.1
+# A homography always scores a little above a similarity, by bending to parallax and to chance, and then
+# strays where there are no edges. It is kept only if it scores this many times as much.
+WORTH_BENDING = 1.15
 MAX_UPSETS = 2
 
 
@@ -36,6 +39,7 @@ def begin(
     thermals: Sequence[Pyramid], photos: Sequence[Pyramid], start: np.ndarray, *, anywhere: bool
 ) -> Attempt:
     """Search near `start` (thermal to visible pixels), or at about its scale `anywhere` in the wider view."""
+    photos = [photo.blurred(THERMAL_BLUR_PX * scale_of(start)) for photo in photos]
     areas = scale_of(start) ** 2 * np.prod(thermals[0].size) / np.prod(photos[0].size)
     swapped = areas > SWAP_AREAS
     inner, outer, start = (photos, thermals, np.linalg.inv(start)) if swapped else (thermals, photos, start)
@@ -60,7 +64,9 @@ def finish(attempt: Attempt) -> tuple[np.ndarray, Contest]:
             break
         others = [result.fit, *(other for other in others if other is not result.rival)]
         result = contest(climber, climber.climb(result.rival.homography, 7), others)
-    rigid = climber.climb(result.fit.homography, 4, RIGID)
-    homography = (result.fit if result.fit.score > WORTH_BENDING * rigid.score else rigid).homography
+    final = climber.climb(result.fit.homography, 4, RIGID)
+    if result.fit.score > WORTH_BENDING * final.score:
+        final = climber.climb(result.fit.homography, 4, SLACK)
+    homography = final.homography
     homography = np.linalg.inv(homography) if attempt.swapped else homography
     return homography / homography[2, 2], result

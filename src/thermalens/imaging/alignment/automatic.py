@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from thermalens.capture import Capture
 from thermalens.errors import UsageError
 from thermalens.imaging.alignment.attempt import begin, finish
 from thermalens.imaging.alignment.canvas import centred
@@ -16,7 +17,7 @@ from thermalens.imaging.alignment.pyramid import (
 )
 from thermalens.imaging.alignment.result import Alignment
 from thermalens.imaging.alignment.trust import MIN_LEAD
-from thermalens.imaging.geometry import Size, corners
+from thermalens.imaging.geometry import Size, corners, resizing
 
 # Widths of the thermal frame, in photo widths, from which the wide search starts. Each start reaches a third
 # up and down, so together they cover a quarter of the photo to four times it.
@@ -65,6 +66,16 @@ def guess_from_fov(
         )
     span = np.tan(np.radians(thermal_fov_deg) / 2) / np.tan(np.radians(photo_fov_deg) / 2)
     return _spanning(thermal_size, photo_size, span)
+
+
+def guess_from_tags(capture: Capture, photo_size: Size) -> np.ndarray | None:
+    """What a capture's files suggest, from its thermogram to its photo once resized to `photo_size`."""
+    thermal, photo = capture.thermal, capture.photo
+    if photo and photo.homography is not None:
+        return resizing(photo.size, photo_size) @ photo.homography
+    if thermal and photo and photo.fov_deg and capture.metadata.fov_deg:
+        return guess_from_fov(thermal.size, capture.metadata.fov_deg, photo_size, photo.fov_deg)
+    return None
 
 
 def _align(

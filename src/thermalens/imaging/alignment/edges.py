@@ -70,7 +70,7 @@ def as_planes(field: np.ndarray) -> np.ndarray:
 
 
 def agreement(first: Edges, second: Edges) -> float:
-    """The cosine between two fields where both are valid: 1 for the same edges, about 0 for unrelated ones."""
+    """The cosine between two fields where both are valid: 1 for the same edges, near 0 by chance."""
     a, b = first.field * second.valid, second.field * first.valid
     return float(np.vdot(a, b).real / (np.sqrt(np.vdot(a, a).real * np.vdot(b, b).real) + 1e-6))
 

@@ -5,16 +5,19 @@ import numpy as np
 
 from thermalens.errors import UsageError
 from thermalens.imaging.alignment.result import Alignment
-from thermalens.imaging.geometry import transform
+from thermalens.imaging.geometry import Size, transform
 
 MAX_RESIDUAL_PX = 3.0  # Careful clicks miss by a thermal pixel or two; more is a mistake or parallax.
 MIN_BREADTH = 0.02  # Points whose spread across is under this share of their spread along are on one line.
 
 
-def from_points(thermal_xy: np.ndarray, visible_xy: np.ndarray) -> Alignment:
+def from_points(
+    thermal_xy: np.ndarray, visible_xy: np.ndarray, *, sizes: tuple[Size, Size] | None = None
+) -> Alignment:
     """Fit a homography to four or more (N, 2) points in each picture, matched by their order.
 
-    Four points always fit exactly, so the residual is known only with five or more.
+    Four points always fit exactly, so the residual is known only with five or more. Given the `sizes` of the
+    thermogram and the photo, a point outside its picture is refused.
     """
     thermal, visible = np.asarray(thermal_xy, np.float64), np.asarray(visible_xy, np.float64)
     if thermal.shape != visible.shape or thermal.shape[1:] != (2,):
@@ -25,6 +28,9 @@ def from_points(thermal_xy: np.ndarray, visible_xy: np.ndarray) -> Alignment:
         raise UsageError(f"An alignment needs at least 4 pairs of points, not {len(thermal)}.")
     if not np.isfinite([thermal, visible]).all():
         raise UsageError("Control points must be finite numbers.")
+    if sizes:
+        _check_inside("thermogram", thermal, sizes[0])
+        _check_inside("photo", visible, sizes[1])
     if _degenerate(thermal) or _degenerate(visible):
         raise UsageError("The control points leave the alignment open: four must have no three on one line.")
     homography, _ = cv2.findHomography(thermal, visible)
@@ -43,6 +49,11 @@ def from_points(thermal_xy: np.ndarray, visible_xy: np.ndarray) -> Alignment:
         f"the control points disagree by {residual_px:.1f} thermal pixels, pair {misses.argmax() + 1} most"
     )
     return Alignment(homography, 1.0, False, doubt, residual_px)
+
+
+def _check_inside(what: str, points: np.ndarray, size: Size) -> None:
+    for x, y in points[((points < -1) | (points > size)).any(axis=1)]:
+        raise UsageError(f"The control point ({x:g}, {y:g}) lies outside the {size[0]}x{size[1]} {what}.")
 
 
 def _degenerate(points: np.ndarray) -> bool:

@@ -20,15 +20,24 @@ def photo_on_thermal_grid(
     return warp(small, to_thermal, size), warp(np.ones(small.shape[:2], bool), to_thermal, size)
 
 
+def common_view(
+    values: np.ndarray, visible: np.ndarray, homography: np.ndarray, long_side_px: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The thermogram resized to `long_side_px`, the photo on that grid, and where the photo reaches."""
+    factor = long_side_px / max(values.shape)
+    size = max(round(values.shape[1] * factor), 1), max(round(values.shape[0] * factor), 1)
+    to_visible = homography @ resizing(size, size_of(values))
+    return cv2.resize(values.astype(np.float32), size), *photo_on_thermal_grid(visible, to_visible, size)
+
+
 def draw_overlay(values: np.ndarray, visible: np.ndarray, homography: np.ndarray) -> np.ndarray:
     """Side by side as RGB: the thermogram, and the aligned photo under the thermogram's strongest edges."""
-    factor = PANEL_PX / max(values.shape)
-    size = round(values.shape[1] * factor), round(values.shape[0] * factor)
-    photo, _ = photo_on_thermal_grid(visible, homography @ resizing(size, size_of(values)), size)
-    low, high = display_range(values)
-    enlarged = cv2.resize(values.astype(np.float32), size)
-    photo[_strong_edges(enlarged, blur_px=max(1.5, factor))] = EDGE_RGB
-    return np.hstack([colourise(enlarged, low, high), photo])
+    enlarged, photo, _ = common_view(values, visible, homography, PANEL_PX)
+    photo = cv2.cvtColor(photo, cv2.COLOR_GRAY2RGB) if photo.ndim == 2 else photo
+    edges = _strong_edges(enlarged, blur_px=max(2.0, 1.2 * PANEL_PX / max(values.shape)))
+    photo[cv2.dilate(edges, np.ones((2, 2), np.uint8)) > 0] = 0  # A shadow keeps the line clear on white.
+    photo[edges > 0] = EDGE_RGB
+    return np.hstack([colourise(enlarged, *display_range(values)), photo])
 
 
 def _strong_edges(values: np.ndarray, blur_px: float) -> np.ndarray:
@@ -36,4 +45,4 @@ def _strong_edges(values: np.ndarray, blur_px: float) -> np.ndarray:
     slopes = np.nan_to_num([cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1)])
     strong = np.percentile(np.hypot(*slopes), 90) + 1e-9
     dx, dy = np.clip(slopes * (100 / strong), -32000, 32000).astype(np.int16)
-    return cv2.Canny(dx, dy, 60, 100, L2gradient=True) > 0
+    return cv2.Canny(dx, dy, 70, 130, L2gradient=True)

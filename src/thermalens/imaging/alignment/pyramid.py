@@ -38,6 +38,15 @@ class Pyramid:
             cv2.warpPerspective(self.valid, to_first, size, flags=nearest),
         )
 
+    def blurred(self, sigma_px: float) -> "Pyramid":
+        """Blurred by `sigma_px` of the picture's own pixels, less the levels that this makes needless."""
+        sigmas = [sigma_px * level.shape[1] / self.size[0] for level in self.levels]
+        first = min(sum(sigma > 2.5 for sigma in sigmas), len(sigmas) - 1)
+        levels = [cv2.GaussianBlur(self.levels[n], (0, 0), sigmas[n]) for n in range(first, len(sigmas))]
+        return Pyramid(
+            self.size, levels, cv2.resize(self.valid, size_of(levels[0]), interpolation=cv2.INTER_NEAREST)
+        )
+
 
 def scale_of(homography: np.ndarray) -> float:
     """How much a homography with little perspective enlarges."""
@@ -102,7 +111,7 @@ def _build(size: Size, grey: np.ndarray, valid: np.ndarray) -> Pyramid:
 
 
 def _hull(content: np.ndarray) -> np.ndarray:
-    """The convex hull of a mask: it leaves out a border, straight or slanted, and keeps dark things inside."""
+    """A mask's convex hull, which leaves out a border, straight or slanted, and keeps dark things inside."""
     rows = np.flatnonzero(content.any(axis=1))
     hull = np.zeros(content.shape, np.uint8)
     if rows.size:

@@ -6,12 +6,13 @@ import numpy as np
 
 from thermalens.imaging.alignment.canvas import TILE_PX, Canvas
 from thermalens.imaging.alignment.edges import Edges, agreement
+from thermalens.imaging.alignment.motion import flow, motion, normalising
 
-SETTLED_PX = 0.08
+SETTLED_PX = 0.1
 # Two cameras side by side differ by little more than a similarity. These are the costs, in agreement, of a
 # unit of stretch, shear and perspective, squared: they keep weak evidence from bending the picture.
-SUPPLE = np.array([0, 0, 0, 0, 3.0, 3.0, 10.0, 10.0])
-RIGID = 100 * SUPPLE
+SUPPLE = np.array([0, 0, 0, 0, 8.0, 8.0, 30.0, 30.0])
+RIGID, SLACK = 40 * SUPPLE, SUPPLE / 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,27 +28,15 @@ class Fit:
 
 
 class Climber:
-    """Gauss-Newton on one canvas. Sums are taken by tile, so a step costs little more than its warp.
-
-    A step has eight terms: shift (2), scale, turn, stretch, shear and perspective (2), in coordinates that are
-    centred on the canvas and reach 1 at its long ends.
-    """
+    """Gauss-Newton on one canvas. Sums are taken by tile, so a step costs little more than its warp."""
 
     def __init__(self, canvas: Canvas, start: np.ndarray) -> None:
         self.canvas = canvas
         width, height = canvas.size
-        self.half_px = max(width, height) / 2
-        self._to_pixels = np.array(
-            [[self.half_px, 0, (width - 1) / 2], [0, self.half_px, (height - 1) / 2], [0, 0, 1]]
-        )
+        self._to_pixels = normalising(canvas.size)
         self._from_start = np.linalg.inv(start @ canvas.to_inner @ self._to_pixels)
-        y, x = np.mgrid[TILE_PX / 2 : height : TILE_PX, TILE_PX / 2 : width : TILE_PX].reshape(2, -1)
-        x, y = (x - width / 2) / self.half_px, (y - height / 2) / self.half_px
-        one, zero = np.ones_like(x), np.zeros_like(x)
-        # How far each term moves each tile, in pixels: (2, tiles, 8).
-        self._flow = self.half_px * np.array(
-            [[one, zero, x, -y, x, y, -x * x, -x * y], [zero, one, y, x, -y, x, -x * y, -y * y]]
-        ).transpose(0, 2, 1)
+        y, x = np.mgrid[:height:TILE_PX, :width:TILE_PX].reshape(2, -1) + (TILE_PX - 1) / 2
+        self._flow = flow(x, y, canvas.size)
         self._slopes = _slopes(canvas.inner.field)
         self._structure = _tensor(self._slopes, self._slopes)
 
@@ -72,15 +61,7 @@ class Climber:
         return best
 
     def stepped(self, homography: np.ndarray, step: np.ndarray) -> np.ndarray:
-        x, y, scale, turn, stretch, shear, tilt_x, tilt_y = step
-        motion = np.array(
-            [
-                [1 + scale + stretch, shear - turn, x],
-                [shear + turn, 1 + scale - stretch, y],
-                [tilt_x, tilt_y, 1],
-            ]
-        )
-        return self.canvas.moved(homography, self._to_pixels @ motion @ np.linalg.inv(self._to_pixels))
+        return self.canvas.moved(homography, self._to_pixels @ motion(step) @ np.linalg.inv(self._to_pixels))
 
     def travel_px(self, step: np.ndarray) -> float:
         """How far a step moves the canvas's pixels, as a root mean square."""

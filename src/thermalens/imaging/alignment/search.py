@@ -13,7 +13,8 @@ from thermalens.imaging.geometry import Size, corners, transform, translation
 SIDE_PX = 84
 SCALES = 1.06 ** np.arange(-5, 6)
 TURNS_DEG = (-5.0, -2.5, 0.0, 2.5, 5.0)
-DISTINCT = 0.04  # Two placements differ when their corners are this share of the frame apart.
+CONTENDER = 0.55  # A placement that scores less than this share of the best one is not followed up.
+DISTINCT = 0.03  # Two placements differ when their corners are this share of the frame apart.
 
 
 def search(
@@ -36,7 +37,10 @@ def search(
             _, best, _, (x, y) = cv2.minMaxLoc(scores)
             found.append((best, view @ translation(x, y) @ np.linalg.inv(turn)))
     distinct: list[np.ndarray] = []
-    for _, motion in sorted(found, key=lambda item: -item[0]):
+    found.sort(key=lambda item: -item[0])
+    for score, motion in found:
+        if distinct and score < CONTENDER * found[0][0]:
+            break
         homography = canvas.moved(start, motion)
         if all(separation(homography, other, inner[0].size) > DISTINCT for other in distinct):
             distinct.append(homography)
@@ -46,7 +50,7 @@ def search(
 
 
 def separation(first: np.ndarray, second: np.ndarray, size: Size) -> float:
-    """How far apart two homographies put the corners of a picture, on average, as a share of its long side."""
+    """How far apart two homographies put a picture's corners, on average, as a share of its long side."""
     apart = transform(first, corners(size)) - transform(second, corners(size))
     return float(np.hypot(*apart.T).mean() / (scale_of(first) * max(size)))
 

@@ -10,12 +10,13 @@ import cv2
 import numpy as np
 
 from thermalens.imaging.alignment.edges import correlate, spectra
+from thermalens.imaging.alignment.pyramid import scale_of
 from thermalens.imaging.alignment.refine import Climber, Fit
 from thermalens.imaging.alignment.search import separation
 from thermalens.imaging.geometry import translation
 
 WRONG = 0.02  # A rival lies at least this share of the frame away: 13 px of 640.
-MIN_WRONG_PX = 3.5  # On a small canvas, anything nearer is still the same peak.
+MIN_WRONG_PX = 3.5  # Of the canvas and of the picture: anything nearer is still the same peak.
 REACH = 0.25  # Of the shifts that are tried, as a share of each side.
 # In units of chance. Pairs of different scenes reach a significance of about 7 and a lead of about 3.
 MIN_SIGNIFICANCE, MIN_LEAD = 9.0, 4.5
@@ -47,7 +48,7 @@ class Contest:
 def contest(climber: Climber, fit: Fit, others: list[Fit]) -> Contest:
     """Set `fit` against the best shift of it, against its loosest motion and against `others`."""
     canvas = climber.canvas
-    wrong_px = max(WRONG * max(canvas.size), MIN_WRONG_PX)
+    wrong_px = max(WRONG * max(canvas.size), MIN_WRONG_PX, MIN_WRONG_PX / scale_of(canvas.to_inner))
     shift, chance = _best_other_shift(climber, fit, wrong_px)
     step = climber.loosest_step(fit) * wrong_px
     shifted = climber.fit(canvas.moved(fit.homography, translation(*shift)))

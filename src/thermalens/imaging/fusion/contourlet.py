@@ -22,7 +22,7 @@ QUINCUNX_FAN = (
 
 
 def _nine_seven() -> tuple[Polynomial, Polynomial]:
-    """Split the maximally flat half-band polynomial x^4 (1 + 4y + 10y^2 + 20y^3), y = 1 - x, at its real root."""
+    """Split the maximally flat half-band x^4 (1 + 4y + 10y^2 + 20y^3), y = 1 - x, at its real root."""
     x = Polynomial([0, 1])
     cubic = Polynomial([1, 4, 10, 20])
     linear = Polynomial([1, -1 / min(cubic.roots(), key=lambda root: abs(root.imag)).real])

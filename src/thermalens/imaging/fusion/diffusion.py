@@ -1,4 +1,4 @@
-"""`adf`: anisotropic diffusion and principal components (Bavirisetti and Dhuli 2016), the paper's "classic"."""
+"""`adf`: anisotropic diffusion and principal components (Bavirisetti and Dhuli 2016)."""
 
 import cv2
 import numpy as np

@@ -30,7 +30,7 @@ def deep(
 ) -> np.ndarray:
     """Average the bases. Each of four layers proposes a mix of the details, and the brightest is kept.
 
-    `network` is a name in timm. Its weights are downloaded once, unless `weights` names a file that holds them.
+    `network` is a name in timm. Its weights are downloaded once, unless `weights` names their file.
     """
     if thermal.size > MAX_PIXELS:
         raise UsageError(f"The deep fusion takes up to {MAX_PIXELS / 1e6} megapixels: reduce the pictures.")

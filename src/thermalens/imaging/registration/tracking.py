@@ -9,7 +9,7 @@ from thermalens.imaging.registration.slopes import Slopes, carried, turned
 
 POINTS = 1200
 MAX_STEPS, SETTLED_PX = 10, 0.02
-# How far each term of a motion is expected to stray from the start. Weak evidence cannot move it much further.
+# How far each term of a motion is expected to stray from the start. Weak evidence moves it no further.
 EXPECTED = np.array([1, 1, 0.02, 0.03, 0.004, 0.004, 0.004, 0.004])
 INDEPENDENT = 0.1  # The share of the points whose errors are independent.
 

@@ -1,0 +1,48 @@
+"""`thermalens align`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from thermalens.cli import options as opt
+from thermalens.cli import pairs
+
+
+def align(
+    thermal: pairs.Thermal,
+    visible: pairs.Visible = None,
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", help="Write a picture to check the result by.")
+    ] = None,
+    control_points: pairs.ControlPoints = None,
+    as_json: opt.Json = False,
+    kelvin_per_count: opt.KelvinPerCount = None,
+    palette: opt.Palette = None,
+    crop: opt.Crop = None,
+) -> None:
+    """Find how a thermogram lies in its photo, and whether that can be trusted."""
+    from thermalens.cameras.options import ReadOptions
+    from thermalens.imaging.alignment import draw_overlay
+
+    if out:
+        pairs.check_output(out, thermal, visible, control_points)
+    options = ReadOptions(kelvin_per_count=kelvin_per_count, palette=palette, crop=crop)
+    capture, values, photo = pairs.open_pair(thermal, visible, options)
+    alignment = pairs.align_pair(capture, values, photo, thermal, control_points)
+    if out:
+        pairs.save_picture(out, draw_overlay(values, photo, alignment.homography))
+    if as_json:
+        print(json.dumps(pairs.describe(alignment), indent=2))
+        return
+    print("Trusted." if alignment.trusted else f"Not trusted: {alignment.doubt}.")
+    if not control_points:
+        print(f"Score: {alignment.score:.2f}")
+    elif alignment.residual_px is None:
+        print("Residual: unknown, since four points always fit; add a fifth to check them")
+    else:
+        print(f"Residual: {alignment.residual_px:.2f} thermal pixels")
+    print("Homography, from thermal to visible pixels:")
+    for row in alignment.homography.round(9) + 0.0:
+        print("".join(f"{value:14.6g}" for value in row))
