@@ -28,6 +28,7 @@ class Picture(Record):
     span_c: tuple[float, float] | None = None
     """The temperatures at the two ends of the palette."""
     thermal: bool = False
+    hatched: bool = False
 
     @classmethod
     def of(cls, rgb: np.ndarray, quality: int, **details: object) -> "Picture":

@@ -31,7 +31,7 @@ def findings_csv(inspection: Inspection) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(columns)
-    writer.writerows([_as_cell(row[column]) for column in columns] for _, row in _rows(inspection))
+    writer.writerows([_as_cell(row.get(column)) for column in columns] for _, row in _rows(inspection))
     return "\ufeff" + text.getvalue()
 
 
@@ -85,7 +85,7 @@ def _verdict(finding: Finding, capture: CaptureResult) -> dict[str, Cell]:
     return {name: getattr(finding, name) for name in names} | {
         "source": capture.source,
         "frame": capture.frame,
-        "time": time and time.isoformat(" ", "seconds"),
+        "time": time.isoformat(" ", "seconds") if time else None,
         "sightings": len(finding.sightings),
     }
 
@@ -97,7 +97,7 @@ def _figures(finding: Finding, capture: CaptureResult) -> dict[str, Cell]:
         "contrast_f": _round(contrast_k and contrast_k * F_PER_K, 2),
         "width_is_limit": finding.width_is_limit or extent.width_is_limit,
         "cut": finding.cut,
-        "scale_assumed": capture.scale and capture.scale.assumed,
+        "scale_assumed": capture.scale.assumed if capture.scale else None,
     }
     for name in ("minimum", "mean", "maximum"):
         value_c = getattr(finding, f"{name}_c")
@@ -110,12 +110,13 @@ def _figures(finding: Finding, capture: CaptureResult) -> dict[str, Cell]:
 
 
 def _place(finding: Finding) -> dict[str, Cell]:
-    location = finding.location
+    if (location := finding.location) is None:
+        return {}
     return {
-        "lat": location and round(location.lat, 7),
-        "lon": location and round(location.lon, 7),
-        "position_of": location and location.of,
-        "uncertainty_m": location and _round(location.uncertainty_m, 2),
+        "lat": round(location.lat, 7),
+        "lon": round(location.lon, 7),
+        "position_of": location.of,
+        "uncertainty_m": _round(location.uncertainty_m, 2),
     }
 
 

@@ -50,7 +50,8 @@ class Gallery:
             return {f.id: self._card(capture, f.sightings[0], fusion, quality) for f, quality in wanted[name]}
 
         with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as threads:
-            return {name: card for cards in threads.map(of_capture, wanted) for name, card in cards.items()}
+            drawn = {name: card for cards in threads.map(of_capture, wanted) for name, card in cards.items()}
+        return {finding.id: drawn[finding.id] for finding in findings if finding.id in drawn}
 
     def preview(self, capture: CaptureResult, sighting: Sighting) -> Picture:
         """A small close-up of a sighting, in its own picture."""
@@ -66,8 +67,9 @@ class Gallery:
 
     def mosaic(self, captures: Sequence[CaptureResult], sheet: Sheet) -> Picture:
         def draw() -> list[Picture]:
-            rgb, span_c = stitch(self.folder, captures, sheet.to_canvas, sheet.size)
-            return [Picture.of(rgb, _MAP_JPEG, span_c=span_c, thermal=any(c.unit for c in captures))]
+            thermal = any(capture.unit for capture in captures)
+            rgb, span_c, hatched = stitch(self.folder, captures, sheet.to_canvas, sheet.size)
+            return [Picture.of(rgb, _MAP_JPEG, span_c=span_c, thermal=thermal, hatched=hatched)]
 
         placed = [(_pictures_of(capture), capture.to_plane) for capture in captures]
         return self._kept(key("mosaic", placed, sheet.to_canvas.tolist(), sheet.size), draw)[0]

@@ -1,6 +1,7 @@
 """The map of a panel, a wall or the ground: where it lies on the page, and what is drawn on it."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,7 +18,6 @@ _MARGIN = 0.035  # Of the width, on each side.
 _TALLEST = 0.72  # Height over width: a map must leave room on the report's first page.
 _ELONGATED = 2.0  # Longer ground than this is turned to lie along the page,
 _STRIP = 7.0  # and is cut into sheets of about this shape.
-_LABELS_ACROSS = 50  # The height of a label is the width of the map over this.
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Sheet:
 
     to_canvas: np.ndarray
     size: Size
+    label_px: float = 28  # The height of a label. The page shows all sheets at about one scale.
 
     @property
     def px_per_unit(self) -> float:
@@ -50,7 +51,7 @@ def captures_on(plane: Plane, inspection: Inspection) -> list[CaptureResult]:
 
 def mapped_planes(inspection: Inspection) -> list[Plane]:
     """The planes on which a map shows more than a single capture does, the best covered first."""
-    counts = {plane.id: len(captures_on(plane, inspection)) for plane in inspection.planes}
+    counts = Counter(c.plane for c in inspection.captures if c.main_image in c.to_plane)
     alone = len(inspection.captures) == 1
     worth = [p for p in inspection.planes if counts[p.id] > 1 or (counts[p.id] and alone and p.origin)]
     return sorted(worth, key=lambda plane: -counts[plane.id])
@@ -102,7 +103,7 @@ def markers(sheet: Sheet, findings: Sequence[Finding]) -> list[Marker]:
     page = shapely.box(0, 0, *sheet.size)
     shapes = [(f, to_polygon(f.plane_outline, sheet.to_canvas)) for f in findings if f.plane_outline]
     shapes = [(finding, shape) for finding, shape in shapes if page.intersects(shape)]
-    height = sheet.size[0] / _LABELS_ACROSS
+    height = sheet.label_px
     outlined = np.reshape([shape.bounds for finding, shape in shapes if finding.kind != "crack"], (-1, 4))
     labelled = np.empty((0, 4))
     placed = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,12 +16,17 @@ from thermalens.report.drawing import PAPER_RGB, paint, shaded
 from thermalens.report.views import StoredCapture
 
 _NEW_SHARES = (0.15, 0.01)  # A frame is used if this much of it is new: first in strides, then for the rims.
-_REACH = (
-    14  # The palette ends this many median deviations out, so that a car or a shadow leaves it to the rest.
-)
-_PLANNING_PX = 400
+_REACH = 14  # The palette ends this many median deviations out, or a car would take all of it.
+_NOTICEABLE = 0.003  # Less than this share of a map is only the rim of its outlines.
+_PLANNING_PX = 700
 _LEAST_OVERLAP_PX = 200
 _GAIN_LIMIT = 4.0  # Automatic gain seldom jumps further between frames; a featureless overlap might say so.
+
+
+class Mosaic(NamedTuple):
+    rgb: np.ndarray
+    span_c: tuple[float, float] | None  # Of its palette.
+    hatched: bool
 
 
 def stitch(
@@ -30,8 +36,8 @@ def stitch(
     size: Size,
     *,
     background: tuple[int, int, int] = PAPER_RGB,
-) -> tuple[np.ndarray, tuple[float, float] | None]:
-    """The RGB mosaic, shaded where it was not inspected, and the span of its palette if that is in degrees.
+) -> Mosaic:
+    """The captures as one picture, hatched where it was not inspected.
 
     `to_canvas` leads from the captures' plane. Temperatures are blended as they are. Relative values,
     which automatic gain rescales from frame to frame, are first matched to what is already there.
@@ -60,7 +66,9 @@ def stitch(
     rgb = colourise(blend[..., 0], *span) if image == "thermal" else np.nan_to_num(blend).astype(np.uint8)
     rgb = shaded(rgb, covered & ~inspected)
     rgb[~covered] = background
-    return rgb, span if in_degrees else None
+    return Mosaic(
+        rgb, span if in_degrees else None, (covered & ~inspected).sum() > _NOTICEABLE * covered.sum()
+    )
 
 
 def _span(values: np.ndarray) -> tuple[float, float]:

@@ -5,7 +5,6 @@ import mimetypes
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache, partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +20,7 @@ from thermalens.inspection.review import Review
 from thermalens.report import sections, settings, summary, wording
 from thermalens.report.drawing import Picture
 from thermalens.report.gallery import Gallery
+from thermalens.report.maps import mapped_planes
 
 MAX_BYTES = 9_800_000
 _HEADINGS_BYTES = 5_000  # Of the sections that hold the cards.
@@ -42,17 +42,21 @@ def render_page(inspection: Inspection, review: Review, folder: Path) -> str:
         "logo": _logo(inspection, folder),
         "entries": entries,
         "maps": sections.maps(inspection, gallery),
+        "leading_maps": int(sections.leads_with_map(inspection)),
+        "unshown_maps": len(mapped_planes(inspection)[sections.MAX_MAPS :]),
+        "unapplied": review.corrections_digest != inspection.corrections_digest,
         "measured": sections.measured(inspection, review, gallery),
         "frames": sections.frames(inspection, gallery),
         "temperature": partial(wording.temperature, degrees=degrees),
     }
-    leading = [] if context["maps"] else context["worst"]
+    leading = [] if context["leading_maps"] else context["worst"]
     context["previews"] = [
         (f, gallery.preview(captures[f.sightings[0].capture], f.sightings[0])) for f in leading
     ]
     page = _templates().get_template("report.html")
     room_bytes = MAX_BYTES - _HEADINGS_BYTES - len(page.render(context, cards={}).encode())
-    pictures = gallery.cards(inspection.reported, captures, inspection.recipe.fusion, room_bytes)
+    carded = [finding for finding in inspection.reported if finding.listing != "minor"]
+    pictures = gallery.cards(carded, captures, inspection.recipe.fusion, room_bytes)
     gallery.prune()
     return page.render(context, cards=_cards(context, pictures, room_bytes))
 
@@ -60,8 +64,8 @@ def render_page(inspection: Inspection, review: Review, folder: Path) -> str:
 def _cards(context: dict[str, Any], pictures: dict[str, list[Picture]], room_bytes: int) -> dict[str, Markup]:
     """The cards of the first findings, for as long as they fit."""
     template, cards = _templates().get_template("card.html"), {}
-    for name, entry in islice(context["entries"].items(), len(pictures)):
-        card = template.render(context, entry=entry, pictures=pictures.pop(name))
+    for name in list(pictures):
+        card = template.render(context, entry=context["entries"][name], pictures=pictures.pop(name))
         room_bytes -= len(card.encode()) + len(f'<a href="#{name}"></a>')
         if room_bytes < 0:
             break

@@ -25,12 +25,12 @@ from thermalens.report.maps import (
 )
 from thermalens.report.measurements import Reading, read_off
 
-MAX_MAPS = 8
-MAX_FRAMES = 24
-PROFILE_SIZE = 300, 60
-_MAX_SHEETS = 6
-_MAX_MARKERS = 1000  # On one map.
-_FIRST_MAP_PX, _LATER_MAP_PX, _MEASURED_PX, _FRAME_PX = 1400, 900, 480, 240
+MAX_MAPS = 13
+_MAX_FRAMES = 24
+_PROFILE_SIZE = 300, 60
+_MEASURED_PX, _FRAME_PX = 480, 240
+# A map's width in pixels, and the most sheets and findings that it has.
+_LEADING_MAP, _LATER_MAP = (1400, 8, 1500), (700, 3, 200)
 
 
 @dataclass(frozen=True)
@@ -81,28 +81,40 @@ class MeasuredCapture:
     measurements: list[DrawnMeasurement]
 
 
+def leads_with_map(inspection: Inspection) -> bool:
+    """Whether the largest map stands for the survey, and not just for a few of its pictures."""
+    planes = mapped_planes(inspection)
+    mapped = len(captures_on(planes[0], inspection)) if planes else 0
+    return mapped > (0 if "water" in inspection.recipe.detectors else len(inspection.captures) / 3)
+
+
 def maps(inspection: Inspection, gallery: Gallery) -> list[Map]:
-    drawn = []
-    for rank, plane in enumerate(mapped_planes(inspection)[:MAX_MAPS]):
-        captures = captures_on(plane, inspection)
-        findings = [finding for finding in inspection.reported if finding.plane == plane.id]
-        headline = [finding for finding in findings if finding.listing == "headline"]
-        track = camera_track(plane, captures)
-        sheets = [
-            DrawnSheet(
-                sheet,
-                gallery.mosaic(captures, sheet),
-                markers(sheet, findings[:_MAX_MARKERS]),
-                track_path(sheet, track),
-                scale_bar(sheet) if plane.unit == "m" else None,
-            )
-            for sheet in lay_out(
-                plane, captures, _LATER_MAP_PX if rank else _FIRST_MAP_PX, max_sheets=_MAX_SHEETS
-            )
-        ]
-        total = summary.total_area(headline, inspection.captures_by_id())
-        drawn.append(Map(plane, sheets, captures, headline, total, summary.plane_share([plane], headline)))
-    return drawn
+    leads = leads_with_map(inspection)
+    return [
+        _map(inspection, plane, gallery, *(_LEADING_MAP if leads and rank == 0 else _LATER_MAP))
+        for rank, plane in enumerate(mapped_planes(inspection)[:MAX_MAPS])
+    ]
+
+
+def _map(
+    inspection: Inspection, plane: Plane, gallery: Gallery, width_px: int, max_sheets: int, max_markers: int
+) -> Map:
+    captures = captures_on(plane, inspection)
+    findings = [finding for finding in inspection.reported if finding.plane == plane.id]
+    headline = [finding for finding in findings if finding.listing == "headline"]
+    track = camera_track(plane, captures)
+    sheets = [
+        DrawnSheet(
+            sheet,
+            gallery.mosaic(captures, sheet),
+            markers(sheet, findings[:max_markers]),
+            track_path(sheet, track),
+            scale_bar(sheet) if plane.unit == "m" else None,
+        )
+        for sheet in lay_out(plane, captures, width_px, max_sheets=max_sheets)
+    ]
+    total = summary.total_area(headline, inspection.captures_by_id())
+    return Map(plane, sheets, captures, headline, total, summary.plane_share([plane], headline))
 
 
 def frames(inspection: Inspection, gallery: Gallery) -> list[tuple[CaptureResult, Picture]]:
@@ -110,7 +122,7 @@ def frames(inspection: Inspection, gallery: Gallery) -> list[tuple[CaptureResult
     mapped = {plane.id for plane in mapped_planes(inspection)[:MAX_MAPS]}
     others = [capture for capture in inspection.captures if capture.plane not in mapped]
     chosen = [
-        others[index] for index in np.linspace(0, len(others) - 1, min(len(others), MAX_FRAMES), dtype=int)
+        others[index] for index in np.linspace(0, len(others) - 1, min(len(others), _MAX_FRAMES), dtype=int)
     ]
     seen = summary.sightings_by_capture(inspection.reported)
     return [(c, gallery.frame(c, [sighting for _, sighting in seen[c.id]], _FRAME_PX)) for c in chosen]
@@ -145,4 +157,4 @@ def _profile_path(profile: Sequence[float | None]) -> str:
     if len(known) < 2:
         return ""
     spans = np.ptp(known, axis=0)
-    return svg_line((known - known.min(axis=0)) / np.where(spans, spans, 1) * PROFILE_SIZE)
+    return svg_line((known - known.min(axis=0)) / np.where(spans, spans, 1) * _PROFILE_SIZE)

@@ -108,7 +108,7 @@ def close_ups(capture: StoredCapture, sighting: Sighting, fusion: str, quality: 
             shown.append(rgb)
         pictures.append(Picture.of(rgb, quality.jpeg, **details))
     if len(shown) == 2:
-        fused = fuse(*shown, method=fusion)
+        fused = fuse(shown[0], shown[1], fusion)
         pictures.append(Picture.of(fused, quality.jpeg, caption="Fusion", outline=outline))
     return pictures
 

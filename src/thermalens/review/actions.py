@@ -69,7 +69,7 @@ class Decide(_Action):
     kind: Kind | None = None
     depth: Depth | None = None
     priority: Priority | None = None
-    note: str = Field("", max_length=MAX_NOTE_LETTERS)
+    note: str = Field(default="", max_length=MAX_NOTE_LETTERS)
     outlines: dict[str, Outline] = {}
 
     def apply(self, review: Review, subject: Subject) -> "Applied":
@@ -140,8 +140,8 @@ class Mend(_Action):
         if (to_image := between(capture, self.image, image)) is None:
             raise UsageError(f"The pictures are not aligned, so mend this outline on the {image} one.")
         shape = to_polygon([self.loop], to_image)
-        if self.how != "replace":
-            outline = mended.get(capture.id) or (seen and seen[0].outline)
+        outline = mended.get(capture.id) or (seen[0].outline if seen else None)
+        if self.how == "cut" or (self.how == "add" and outline):
             old = to_polygon(outline) if outline else shapely.Polygon()
             if not old.intersects(shape):
                 raise UsageError(f"The loop must overlap the outline of {finding.id}.")
@@ -155,8 +155,8 @@ class Correct(_Action):
 
     do: Literal["correct"] = "correct"
     capture: str
-    emissivity: float | None = Field(None, ge=0.01, le=1)
-    reflected_c: float | None = Field(None, ge=-273, le=3000)
+    emissivity: float | None = Field(default=None, ge=0.01, le=1)
+    reflected_c: float | None = Field(default=None, ge=-273, le=3000)
     control_points: ControlPoints | None = None
     control_points_for_all: bool = False
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,14 +10,14 @@ from threading import RLock, Thread
 from typing import Generic, Literal, TypeVar
 
 from thermalens import survey
-from thermalens.errors import ThermalensError, UsageError
+from thermalens.errors import FileError, ThermalensError, UsageError
 from thermalens.inspection.deciding import decide
 from thermalens.inspection.folder import INSPECTION, REVIEW, load_inspection, load_review, locked, save_review
 from thermalens.inspection.results import Finding, Sighting
 from thermalens.inspection.review import Review
 from thermalens.report.outputs import REPORT
 from thermalens.report.summary import sightings_by_capture
-from thermalens.review.actions import Action, Subject
+from thermalens.review.actions import Action, Applied, Subject
 
 Content = TypeVar("Content")
 JobName = Literal["apply", "report"]
@@ -96,10 +97,7 @@ class Desk:
     def act(self, action: Action) -> Action | None:
         """Save an action before returning the one that undoes it."""
         with self._lock, locked(self.folder, "review", wait_s=_WAIT_FOR_WRITER_S):
-            try:
-                review, undo = action.apply(self._review.read(), self.latest)
-            except UsageError:  # It may speak of a finding that is newer than the snapshot.
-                review, undo = action.apply(self._review.read(), self.refresh())
+            review, undo = self._apply(action, self._review.read())
             save_review(self.folder, review)
             self._review.wrote(review)
         return undo
@@ -111,6 +109,15 @@ class Desk:
                 raise UsageError("Wait until the work in progress has ended.")
             self.job = Job(name)
             Thread(target=self._work, args=[self.job], daemon=True).start()
+
+    def _apply(self, action: Action, review: Review) -> Applied:
+        with suppress(ThermalensError):
+            return action.apply(review, self.latest)
+        snapshot = self.refresh()  # The action may speak of a finding that is newer than the last one.
+        try:
+            return action.apply(review, snapshot)
+        except FileError as error:  # A damaged picture must not hold up the actions that follow.
+            raise UsageError(str(error)) from error
 
     def _work(self, job: Job) -> None:
         def progress(stage: str, done: int, total: int) -> None:

@@ -1,7 +1,5 @@
 """The captures that an inspector checked all over, as a data set to train on."""
 
-import csv
-import io
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -112,39 +110,43 @@ def _files(
     snapshot: Snapshot, captures: Sequence[CaptureResult], image: Role, kinds: list[str]
 ) -> Iterator[tuple[str, bytes | str]]:
     """The name and the content of each file, one capture at a time."""
-    coco, index = Coco(kinds), io.StringIO()
-    rows = csv.writer(index)
-    rows.writerow(["id", "group"])
+    coco, index = Coco(kinds), ["id,group\n"]
     for capture in captures:
-        name = "_".join(filter(None, [_stem(capture), capture.frame is not None and f"{capture.frame:06d}"]))
-        name += f"_{capture.id[:8]}"
+        name = _name(capture)
         if image == "thermal" and capture.unit:
             values = thermogram(snapshot.folder, capture)
-            size, viewable = size_of(values), (f"{name}.png", _png(colourise(values, *display_range(values))))
+            size, suffix, viewable = size_of(values), ".png", _png(colourise(values, *display_range(values)))
             yield f"images/{name}.tif", to_tiff(Thermogram(values, capture.unit), capture.metadata)
         else:
             photo = best_photo(snapshot.folder, snapshot.inspection, capture)
-            size, viewable = size_of(photo), (f"{name}.jpg", to_jpeg(photo, _PHOTO_JPEG))
-            yield f"images/{viewable[0]}", viewable[1]
-        yield f"cvat/images/default/{viewable[0]}", viewable[1]
-
-        coco.add_image(viewable[0], size)
-        labels, counts = np.zeros(size[::-1], np.uint8), _inspected(capture, image, size)
-        for finding, outline, homography in _outlines(snapshot, capture, image, size):
-            mask = fill([outline], size, homography)
-            if finding.status == "unreviewed":
-                counts &= ~mask
-            elif finding.kind in kinds:
-                labels[mask] = kinds.index(finding.kind) + 1 if len(kinds) > 1 else 255
-            if finding.kind in kinds and mask.any():
-                coco.add_annotation(finding, to_polygon(outline, homography), mask)
+            size, suffix, viewable = size_of(photo), ".jpg", to_jpeg(photo, _PHOTO_JPEG)
+            yield f"images/{name}{suffix}", viewable
+        yield f"cvat/images/default/{name}{suffix}", viewable
+        coco.add_image(name + suffix, size)
+        labels, counts = _masks(snapshot, capture, image, size, coco)
         yield f"masks/{name}.png", _png(labels)
-        if not (counts := counts | (labels > 0)).all():
+        if not counts.all():
             yield f"roi/{name}.png", _png(counts * np.uint8(255))
-        rows.writerow([name, _group(capture)])
+        index.append(f"{name},{_group(capture)}\n")
     yield "cvat/annotations/instances_default.json", json.dumps(coco.content())
     yield "classes.txt", "".join(f"{kind}\n" for kind in kinds)
-    yield "index.csv", index.getvalue()
+    yield "index.csv", "".join(index)
+
+
+def _masks(
+    snapshot: Snapshot, capture: CaptureResult, image: Role, size: Size, coco: Coco
+) -> tuple[np.ndarray, np.ndarray]:
+    """A capture's labels, and the pixels that count. Its findings go into `coco` on the way."""
+    labels, counts = np.zeros(size[::-1], np.uint8), _inspected(capture, image, size)
+    for finding, outline, homography in _outlines(snapshot, capture, image, size):
+        mask = fill([outline], size, homography)
+        if finding.status == "unreviewed":
+            counts &= ~mask
+        elif finding.kind in coco.kinds:
+            labels[mask] = coco.kinds.index(finding.kind) + 1 if len(coco.kinds) > 1 else 255
+        if finding.kind in coco.kinds and mask.any():
+            coco.add_annotation(finding, to_polygon(outline, homography), mask)
+    return labels, counts | (labels > 0)
 
 
 def _outlines(
@@ -167,8 +169,13 @@ def _inspected(capture: CaptureResult, image: Role, size: Size) -> np.ndarray:
 def _group(capture: CaptureResult) -> str:
     """Frames of a recording, and stills that overlap, must never be split between training and testing."""
     if capture.frame is None and capture.plane:
-        return f"map_{capture.plane}"
+        return f"map_{crc32(capture.plane.encode()):08x}"
     return f"{_stem(capture)}_{crc32(f'{capture.root}/{capture.source}'.encode()):08x}"
+
+
+def _name(capture: CaptureResult) -> str:
+    frame = "" if capture.frame is None else f"_{capture.frame:06d}"
+    return f"{_stem(capture)}{frame}_{crc32(capture.id.encode()):08x}"
 
 
 def _stem(capture: CaptureResult) -> str:

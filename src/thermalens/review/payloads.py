@@ -114,7 +114,7 @@ def map_details(snapshot: Snapshot, name: str) -> Payload:
 
 
 def _row(finding: Finding, capture: CaptureResult, degrees: wording.Degrees) -> Payload:
-    contrast = finding.contrast_k is not None and wording.difference(finding.contrast_k, degrees)
+    contrast = None if finding.contrast_k is None else wording.difference(finding.contrast_k, degrees)
     size = next(iter(wording.sizes(finding, capture).values()))
     return {
         "id": finding.id,

@@ -66,8 +66,8 @@ def plane_sheet(inspection: Inspection, name: str) -> tuple[Plane, Sheet]:
 
 def map_jpeg(folder: Path, inspection: Inspection, name: str) -> bytes:
     plane, sheet = plane_sheet(inspection, name)
-    rgb, _ = stitch(folder, captures_on(plane, inspection), sheet.to_canvas, sheet.size, background=_PAGE_RGB)
-    return to_jpeg(rgb, _JPEG)
+    mosaic = stitch(folder, captures_on(plane, inspection), sheet.to_canvas, sheet.size, background=_PAGE_RGB)
+    return to_jpeg(mosaic.rgb, _JPEG)
 
 
 def surface_png(folder: Path, inspection: Inspection, review: Review, capture: CaptureResult) -> bytes:

@@ -52,7 +52,7 @@ addEventListener("keydown", (event) => {
     return key === "escape" && target.blur();
   }
   // A control that was reached by Tab keeps its own keys.
-  if (target !== document.body && /^(enter| |arrow.*)$/.test(key)) return;
+  if (target.matches("button, a, input") && /^(enter| |arrow.*)$/.test(key)) return;
   const held = event.ctrlKey || event.metaKey || event.altKey;
   const command = COMMANDS.find(([keys]) => keys.includes(held ? key === "z" && !event.shiftKey && "u" : key));
   if (!command) return;

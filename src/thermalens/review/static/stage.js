@@ -15,6 +15,7 @@ const BRACKET_PX = 9;
 export const viewer = new Viewer(byId("viewer"));
 const thermogram = html("canvas");
 let painted = null; // The values that the canvas shows.
+let sharp = {}; // The last photo that was fetched at full size.
 let swipeShare = 0.5;
 let looking = { at: null, whole: false };
 
@@ -72,12 +73,13 @@ export function autoRange() {
 }
 
 function layers() {
-  const { capture, view, photo, fusion, map, mosaic, original } = state.scene;
+  const { capture, view, photo, fusion, map, mosaic, address } = state.scene;
+  const original = sharp.address === address("original") && sharp.photo;
   if (map) return [{ element: mosaic, size: map.size, toWorld: IDENTITY }];
   const layer = (element, image, style) => ({ element, size: sizeOf(capture, image), toWorld: toWorld(image), style });
   const clipPath = view === "swipe" ? `inset(0 ${100 - 100 * swipeShare}% 0 0)` : "";
   return [
-    ["photo", "swipe"].includes(view) && layer(original ?? photo, "visible"),
+    ["photo", "swipe"].includes(view) && layer(original || photo, "visible"),
     ["thermal", "swipe"].includes(view) && layer(thermogram, "thermal", { clipPath }),
     fusion && layer(fusion, "thermal"),
     state.draft?.veil && layer(state.draft.veil, "visible"),
@@ -137,13 +139,13 @@ function drawLegend() {
 /** Fetch the camera's own photo once the reduced one would be enlarged. */
 async function sharpen() {
   const { scene } = state;
-  if (!scene?.photo || scene.sharpening || !toWorld("visible")) return;
+  if (!scene?.photo || sharp.address === scene.address("original") || !toWorld("visible")) return;
   const [width] = sizeOf(scene.capture, "visible");
   const [left, , right] = boundsOf([[0, 0], [width, 0]].map((point) => transform(toWorld("visible"), point)));
   if (scene.photo.naturalWidth >= Math.min(width, viewer.scale * (right - left) * 0.7)) return;
-  scene.sharpening = true;
-  scene.original = await api.picture(scene.address("original")).catch(() => null);
-  if (scene === state.scene) showLayers();
+  const wanted = (sharp = { address: scene.address("original") });
+  wanted.photo = await api.freshPicture(wanted.address).catch(() => null);
+  showLayers();
 }
 
 viewer.onmoved = drawLegend;
@@ -164,7 +166,7 @@ watch(["scene"], () => {
   const { scene } = state;
   viewer.pane.dataset.shown = scene?.details?.id ?? "";
   if (!scene) return showLayers();
-  const at = scene.map ? scene.capture.plane : [scene.details?.id, scene.capture.id, scene.image].join();
+  const at = scene.map ? scene.capture.plane : [state.tab === "findings" && scene.details?.id, scene.capture.id, scene.image].join();
   if (at !== looking.at) {
     looking = { at, whole: Boolean(scene.map) || state.tab === "captures" || state.tool === "surface" };
     viewer.fit(boxInView());

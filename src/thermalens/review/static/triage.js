@@ -35,8 +35,13 @@ export const following = () => around()[0];
 /** The listed findings that still want a decision, from the current one round to it. */
 export const waiting = () => around().flat().filter((row) => row.status === "unreviewed");
 
+const unreviewedIn = (capture) => capture.findings.find((id) => findingRow(id).status === "unreviewed") ?? null;
+
 export function open(row) {
-  if (row) update(row.capture ? { selected: row.id, captureId: row.capture } : { selected: null, captureId: row.id });
+  if (!row) return;
+  if (row.capture) return update({ selected: row.id, captureId: row.capture });
+  // A finding that is being mended comes along, so that it can be outlined where the detector missed it.
+  update({ selected: state.tool === "mend" ? state.selected : unreviewedIn(row), captureId: row.id });
 }
 
 export function step(direction) {
@@ -62,7 +67,8 @@ export function decide(changes, gesture) {
 export function settle(status) {
   const was = findingRow()?.status;
   decide({ status });
-  if (!was || !onFindings()) return;
+  if (!was) return;
+  if (!onFindings()) return update({ selected: unreviewedIn(captureRow()) ?? state.selected });
   const [next] = waiting();
   if (next) open(next);
   else if (was === "unreviewed") tell("Every finding in the list is settled.", "done");

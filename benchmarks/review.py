@@ -1,0 +1,103 @@
+"""The tables in docs/review.md and docs/report.md: how both fare as a survey grows."""
+
+import statistics
+import time
+import tracemalloc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from shutil import which
+from tempfile import TemporaryDirectory
+from threading import Thread
+
+from playwright.sync_api import Browser, sync_playwright
+
+from benchmarks.common import print_table
+from benchmarks.staging import stage_survey
+from thermalens.inspection.deciding import undecided
+from thermalens.inspection.folder import load_inspection, save_review
+from thermalens.inspection.review import Decision, Review
+from thermalens.report.outputs import REPORT, write_outputs
+from thermalens.review.server import LOOPBACK, create_app, listen, make_server
+
+PRESSES = 9
+LOOK_MS = 1000  # An inspector who settles 100 findings in five minutes takes three times as long.
+
+# From the key to the frame after the one in which the next finding's picture is on the screen.
+_TIMED_ACCEPT = """async () => {
+  const viewer = document.getElementById("viewer");
+  const [before, start] = [viewer.dataset.shown, performance.now()];
+  document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "a", bubbles: true }));
+  while (viewer.dataset.shown === before) await new Promise(requestAnimationFrame);
+  await new Promise(requestAnimationFrame);
+  return performance.now() - start;
+}"""
+
+
+@contextmanager
+def serving(folder: Path) -> Iterator[str]:
+    """The address of a review server that runs in this process."""
+    server = make_server(create_app(folder, workers=0))
+    with listen(0) as listener:
+        thread = Thread(target=server.run, args=[[listener]])
+        address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
+        thread.start()
+        try:
+            yield address
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def review_row(browser: Browser, folder: Path, captures: int) -> list[object]:
+    stage_survey(folder, captures=captures, findings_each=4)
+    findings = load_inspection(folder).findings
+    # Half are settled already, since a long review.json is what makes saving slow.
+    settled = [Decision(finding=undecided(finding), status="accepted") for finding in findings[1::2]]
+    save_review(folder, Review(decisions=settled))
+    with serving(folder) as address, browser.new_page(viewport={"width": 1440, "height": 900}) as page:
+        page.goto(address)
+        page.wait_for_selector("#viewer[data-shown=F1]")
+        times_ms, start = [], time.process_time()
+        for _ in range(PRESSES):
+            page.wait_for_timeout(LOOK_MS)
+            times_ms.append(page.evaluate(_TIMED_ACCEPT))
+        server_ms = 1000 * (time.process_time() - start) / PRESSES
+    return [
+        f"{len(findings):,}",
+        *(f"{ms:.0f}" for ms in (statistics.median(times_ms), max(times_ms), server_ms)),
+    ]
+
+
+def report_row(folder: Path, findings_each: int) -> list[object]:
+    inspection = stage_survey(folder, captures=500, findings_each=findings_each)
+    seconds = []
+    for _ in range(2):
+        start = time.process_time()
+        write_outputs(inspection, Review(), folder)
+        seconds.append(f"{time.process_time() - start:.1f}")
+    tracemalloc.start()
+    write_outputs(inspection, Review(), folder)
+    peak_mb = tracemalloc.get_traced_memory()[1] / 1e6
+    tracemalloc.stop()
+    page = (folder / REPORT).read_bytes()
+    cards = page.count(b'<article class="card')
+    return [f"{len(inspection.findings):,}", cards, f"{len(page) / 1e6:.1f}", *seconds, f"{peak_mb:.0f}"]
+
+
+def main() -> None:
+    with TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=which("chromium"))
+        print_table(
+            ["Findings", "Next shown, median ms", "Slowest, ms", "Server's processor time a decision, ms"],
+            (review_row(browser, Path(scratch, f"review{captures}"), captures) for captures in (5, 500)),
+        )
+        browser.close()
+        print_table(
+            ["Findings", "Cards", "MB", "First build, s", "Again, s", "Peak memory, MB"],
+            (report_row(Path(scratch, f"report{each}"), each) for each in (1, 4, 40)),
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,118 @@
+from itertools import combinations
+
+import cv2
+import numpy as np
+import pytest
+import shapely
+
+from benchmarks.staging import inspection_of, stage_survey, stored_capture
+from thermalens.capture import Metadata, Pose
+from thermalens.imaging.earth import to_lat_lon
+from thermalens.imaging.geometry import transform, translation
+from thermalens.imaging.outlines import trace
+from thermalens.imaging.palettes import PALETTES
+from thermalens.inspection.recipe import RECIPES
+from thermalens.inspection.results import Location, Plane, to_matrix
+from thermalens.inspection.review import Review
+from thermalens.report.maps import camera_track, lay_out, markers, scale_bar
+from thermalens.report.mosaic import stitch
+from thermalens.report.page import render_page
+
+ORIGIN = Location(lat=60.0, lon=10.0, of="camera")
+GROUND = Plane(id="ground", unit="m", origin=ORIGIN, inspected_area=200)
+
+
+def sweep(folder, panel, *, unit, rng=None):
+    """Frames 80 px wide across a panel. With `rng`, each has a gain and an offset of its own."""
+    captures = []
+    for left in range(0, panel.shape[1] - 79, 20):
+        gain, offset = rng.uniform([0.5, -3], [2, 3]) if rng else (1, 0)
+        placed = {"plane": "panel", "to_plane": {"thermal": to_matrix(translation(left, 0))}}
+        values = (panel[:, left : left + 80] * gain + offset).astype(np.float32)
+        captures.append(stored_capture(folder, f"at{left}", values, unit=unit, **placed))
+    return captures
+
+
+def levels_of(rgb):
+    return np.abs(rgb[..., None, :].astype(int) - PALETTES["iron"]).sum(axis=-1).argmin(axis=-1)
+
+
+def flight_north(folder, count):
+    """Frames of 8 by 6 m, 4 m apart."""
+    frame = stored_capture(folder, "frame", np.zeros((60, 80), np.float32), plane="ground")
+    captures = []
+    for number in range(count):
+        lat, lon = to_lat_lon((ORIGIN.lat, ORIGIN.lon), np.array([[0, -4.0 * number]]))[0]
+        to_plane = translation(-4, -3 - 4 * number) @ np.diag([0.1, 0.1, 1])
+        metadata = Metadata("DJI R-JPEG", pose=Pose(lat=lat, lon=lon))
+        changes = {"id": f"c{number}", "metadata": metadata, "to_plane": {"thermal": to_matrix(to_plane)}}
+        captures.append(frame.model_copy(update=changes))
+    return captures
+
+
+def test_a_sweep_under_automatic_gain_is_stitched_back_into_its_panel(tmp_path, rng):
+    panel = cv2.GaussianBlur(rng.normal(size=(40, 400)), (0, 0), 4) * 20
+    rgb, span_c, hatched = stitch(
+        tmp_path, sweep(tmp_path, panel, unit="relative", rng=rng), np.eye(3), (400, 40)
+    )
+    assert np.corrcoef(levels_of(rgb).ravel(), panel.ravel())[0, 1] > 0.995
+    assert (span_c, hatched) == (None, False)
+
+
+def test_a_map_in_degrees_keeps_them_and_hatches_what_was_not_inspected(tmp_path):
+    panel = np.tile(np.linspace(10, 30, 200), (40, 1))
+    searched = trace(np.arange(40)[:, None].repeat(80, axis=1) < 30)
+    captures = [c.model_copy(update={"inspected": searched}) for c in sweep(tmp_path, panel, unit="celsius")]
+    rgb, (low, high), hatched = stitch(tmp_path, captures, np.eye(3), (200, 40))
+    assert low + levels_of(rgb[:29]) / 255 * (high - low) == pytest.approx(panel[:29], abs=0.25)
+    assert hatched
+    assert np.ptp(rgb[32:], axis=2).max() == 0
+
+
+def test_a_long_flight_lies_along_the_page_with_north_and_scale_true(tmp_path):
+    captures = flight_north(tmp_path, 40)
+    sheets = lay_out(GROUND, captures, 1000, max_sheets=6)
+    track = camera_track(GROUND, captures)
+    assert len(sheets) == 3
+    start, end = transform(sheets[0].to_canvas, track[[0, -1]])
+    north = np.radians(sheets[0].north_deg)
+    length_m, share = scale_bar(sheets[0])
+    px_per_m = share * 1000 / length_m
+    assert end - start == pytest.approx(156 * px_per_m * np.array([np.sin(north), -np.cos(north)]), abs=0.1)
+    assert abs(np.sin(north)) == pytest.approx(1)
+    shown = [
+        shapely.contains_xy(shapely.box(0, 0, *s.size), *transform(s.to_canvas, track).T) for s in sheets
+    ]
+    assert np.any(shown, axis=0).all()
+
+
+@pytest.fixture
+def crowd(tmp_path):
+    """Twelve findings of a square metre each, side by side."""
+    findings = stage_survey(tmp_path, captures=1, findings_each=12, size=(160, 120)).findings
+    placed = []
+    for index, finding in enumerate(findings):
+        x, y = np.array(divmod(index, 4)) * 1.2 - 2
+        outline = [[(x, y), (x + 1, y), (x + 1, y + 1), (x, y + 1)]]
+        sightings = [finding.sightings[0].model_copy(update={"capture": "c0"})]
+        placed.append(
+            finding.model_copy(update={"plane": "ground", "plane_outline": outline, "sightings": sightings})
+        )
+    return placed
+
+
+def test_labels_never_cover_each_other(tmp_path, crowd):
+    drawn = markers(lay_out(GROUND, flight_north(tmp_path, 12), 1000)[0], crowd)
+    boxes = [
+        shapely.box(x, y, x + wide, y + tall) for x, y, wide, tall in (m.label for m in drawn if m.label)
+    ]
+    assert len(drawn) == 12
+    assert drawn[0].label
+    assert all((first & second).area < 5 for first, second in combinations(boxes, 2))
+
+
+def test_the_report_leads_with_the_map_and_the_share_that_is_affected(tmp_path, crowd):
+    inspection = inspection_of(flight_north(tmp_path, 3), crowd[:2], planes=[GROUND], recipe=RECIPES["road"])
+    summary = render_page(inspection, Review(), tmp_path).split("<main>")[1].split("<table")[0]
+    for part in ['alt="Map of the ground"', 'aria-label="North"', "Flight path", 'class="ruler"', "1.0\xa0%"]:
+        assert part in summary
