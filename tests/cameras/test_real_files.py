@@ -10,6 +10,8 @@ from thermalens import read, read_frames
 from thermalens.cameras.options import ReadOptions
 from thermalens.cameras.scanning import scan
 from thermalens.imaging.alignment import usable_photo
+from thermalens.imaging.earth import to_metres
+from thermalens.imaging.ground import locate
 
 
 @pytest.fixture(scope="module")
@@ -139,6 +141,13 @@ def test_a_camera_held_on_its_side(cameras):
 def test_rangefinder_readings(cameras):
     assert read(cameras / "dji/m4t_superres.jpg").metadata.pose.range_m == 70.614
     assert read(cameras / "dji/DJI_20250530123037_0003_T.JPG").metadata.pose.range_m is None
+
+
+def test_the_pose_leads_to_the_target_that_the_drone_recorded(cameras):
+    metadata = read(cameras / "dji/m30t_girp_resaved.jpg").metadata
+    offset = locate(metadata.pose, metadata.fov_deg, (640, 512)).offset_m(np.array([319.5, 255.5]))
+    recorded = to_metres((metadata.pose.lat, metadata.pose.lon), np.array([[50.8499506, 4.3627441]]))
+    assert offset[:2] == pytest.approx(recorded[0], abs=0.03)
 
 
 def test_scanning_finds_the_one_pair(cameras):

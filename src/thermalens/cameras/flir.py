@@ -98,7 +98,8 @@ def _counts(record: bytes) -> np.ndarray:
     elif len(data) < 2 * width * height and data.startswith(JPEG_MAGIC):
         from imagecodecs import jpegls_decode
 
-        counts = jpegls_decode(data, out=np.empty((height, width), np.uint16))
+        # The decoder spins for seconds on a damaged stream that has no end mark.
+        counts = jpegls_decode(data + b"\xff\xd9", out=np.empty((height, width), np.uint16))
     else:
         counts = np.frombuffer(data, byte_order(record) + "u2", width * height).reshape(height, width)
     if counts.shape != (height, width) or counts.itemsize != 2:
