@@ -29,6 +29,8 @@ MIN_IOU_TO_JUDGE = 0.1
 MAX_MEAN_DIFFERENCE = 0.001  # Of probability.
 CALIBRATION_PICTURES = 64
 CALIBRATION_PX = 384
+# A MobileNet's first layers cost little time, and their rounding would drown faint cracks.
+FLOAT_LAYERS = [".*conv_stem.*", ".*model/act1.*", r".*model/blocks\.[01]/.*"]
 
 
 def export(
@@ -133,7 +135,7 @@ def _quantise(model: onnx.ModelProto, pictures: Sequence[np.ndarray]) -> onnx.Mo
             preset=nncf.QuantizationPreset.MIXED,
             subset_size=len(crops),
             # OpenVINO computes nonsense from an int8 join of signed and unsigned features.
-            ignored_scope=nncf.IgnoredScope(types=["Concat"], validate=False),
+            ignored_scope=nncf.IgnoredScope(types=["Concat"], patterns=FLOAT_LAYERS, validate=False),
             advanced_parameters=nncf.AdvancedQuantizationParameters(
                 # Seven-bit weights: AVX2 without VNNI adds products in 16 bits, which eight would overflow.
                 overflow_fix=nncf.OverflowFix.ENABLE,
