@@ -127,6 +127,15 @@ def test_the_headline_leaves_out_what_is_listed_apart_or_rejected(tmp_path):
     assert [row["id"] for row in rows_of(tmp_path)] == ["F1", "F2"]
 
 
+def test_findings_of_unknown_depth_are_no_clean_bill(tmp_path):
+    capture, finding = one_spot(tmp_path)
+    text = write(
+        tmp_path, [capture], [finding.model_copy(update={"listing": "unknown"})], recipe=RECIPES["road"]
+    )
+    assert "1 indication of unknown depth; nothing confirmed as subsurface" in text
+    assert "under these conditions" not in text
+
+
 def test_users_text_stays_text(tmp_path):
     markup = '</style></title><script>alert("x")</script>'
     capture, finding = one_spot(tmp_path, source="=1+1.jpg", warnings=[markup])

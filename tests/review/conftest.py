@@ -72,7 +72,7 @@ def browser():
 
 @pytest.fixture
 def open_page(browser):
-    """Opens an address in a new tab. The test fails on a script error, or a request that leaves the machine."""
+    """Opens an address in a new tab. A script error fails the test, as does a request to elsewhere."""
     faults = []
     with browser.new_context(viewport={"width": 1100, "height": 640}) as context:
         context.set_default_timeout(60_000)

@@ -14,15 +14,12 @@ from thermalens.files import naming_errors, write_atomically
 from thermalens.inspection.cache import key
 from thermalens.inspection.pictures import CAPTURES
 from thermalens.inspection.results import CaptureResult, Finding, Sighting
+from thermalens.report.budget import MEDIUM, qualities
 from thermalens.report.drawing import Picture
 from thermalens.report.maps import Sheet
 from thermalens.report.mosaic import stitch
 from thermalens.report.views import Quality, StoredCapture, close_up, close_ups, overview
 
-_LARGE, _MEDIUM, _SMALL = Quality(480, 76, 280), Quality(300, 68, 200), Quality(176, 56, None)
-# What a picture of a busy scene takes in base 64, and the rest of a card.
-_PICTURE_BYTES, _MARKUP_BYTES = {_LARGE: 27_000, _MEDIUM: 11_000, _SMALL: 3_600}, 2_400
-_ALWAYS_LARGE = 12
 _MAP_JPEG = 80
 _MAX_THREADS = 4  # Each holds a decoded photo.
 _PICTURES = TypeAdapter(list[Picture])
@@ -39,10 +36,14 @@ class Gallery:
         self, findings: Sequence[Finding], captures: dict[str, CaptureResult], fusion: str, room_bytes: int
     ) -> dict[str, list[Picture]]:
         """The pictures of as many of the first findings as should fit, by id."""
-        # The small whole frame beside three close-ups counts for less than one.
-        counts = [3.4 if captures[f.sightings[0].capture].visible_size else 2 for f in findings]
+
+        def weigh(finding: Finding, quality: Quality) -> int:
+            best = finding.sightings[0]
+            pictures = self._card(StoredCapture(self.folder, captures[best.capture]), best, fusion, quality)
+            return sum(len(picture.jpeg) for picture in pictures)
+
         wanted = defaultdict(list)
-        for finding, quality in zip(findings, _qualities(counts, room_bytes), strict=False):
+        for finding, quality in zip(findings, qualities(findings, weigh, room_bytes), strict=False):
             wanted[finding.sightings[0].capture].append((finding, quality))
 
         def of_capture(name: str) -> dict[str, list[Picture]]:
@@ -55,14 +56,14 @@ class Gallery:
 
     def preview(self, capture: CaptureResult, sighting: Sighting) -> Picture:
         """A small close-up of a sighting, in its own picture."""
-        draw = partial(close_up, StoredCapture(self.folder, capture), sighting, _MEDIUM)
+        draw = partial(close_up, StoredCapture(self.folder, capture), sighting, MEDIUM)
         return self._kept(key("preview", _pictures_of(capture), sighting), lambda: [draw()])[0]
 
     def frame(self, capture: CaptureResult, sightings: Sequence[Sighting], width_px: int) -> Picture:
         """A capture's main picture, whole."""
         stored = StoredCapture(self.folder, capture)
         outlines = [(sighting.image, sighting.kind, sighting.outline) for sighting in sightings]
-        draw = partial(overview, stored, capture.main_image, sightings, width_px, _MEDIUM.jpeg)
+        draw = partial(overview, stored, capture.main_image, sightings, width_px, MEDIUM.jpeg)
         return self._kept(key("frame", _pictures_of(capture), outlines, width_px), lambda: [draw()])[0]
 
     def mosaic(self, captures: Sequence[CaptureResult], sheet: Sheet) -> Picture:
@@ -107,25 +108,6 @@ class Gallery:
             pictures = draw()
         write_atomically(path, _PICTURES.dump_json(pictures))
         return pictures
-
-
-def _qualities(counts: Sequence[float], room_bytes: float) -> list[Quality]:
-    """The quality for each card of so many pictures. After the first few, more go before better."""
-    chosen: list[Quality] = []
-    for rank, pictures in enumerate(counts):
-        quality = _LARGE if rank < _ALWAYS_LARGE else _SMALL
-        if (room_bytes := room_bytes - _MARKUP_BYTES - pictures * _PICTURE_BYTES[quality]) < 0:
-            return chosen
-        chosen.append(quality)
-    for better in (_MEDIUM, _LARGE):
-        for rank in range(_ALWAYS_LARGE, len(chosen)):
-            if (
-                room_bytes := room_bytes
-                - counts[rank] * (_PICTURE_BYTES[better] - _PICTURE_BYTES[chosen[rank]])
-            ) < 0:
-                return chosen
-            chosen[rank] = better
-    return chosen
 
 
 def _pictures_of(capture: CaptureResult) -> tuple[object, ...]:

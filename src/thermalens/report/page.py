@@ -84,6 +84,7 @@ def _summary(inspection: Inspection) -> dict[str, Any]:
         "findings": findings,
         "listings": listings,
         "headline": headline,
+        "verdict": summary.verdict(inspection),
         "noun": summary.headline_noun(inspection),
         "priorities": Counter(finding.priority for finding in headline),
         "unreviewed": sum(finding.status == "unreviewed" for finding in findings),

@@ -39,9 +39,28 @@ def sightings_by_capture(findings: Iterable[Finding]) -> defaultdict[str, list[t
 
 def headline_noun(inspection: Inspection) -> str:
     kinds = {finding.kind for finding in inspection.reported if finding.listing == "headline"}
+    if not kinds and "water" in inspection.recipe.detectors:
+        kinds = {"water"}
     if kinds in ({"water"}, {"crack"}):
         return wording.kind_name(kinds.pop()).lower()
     return "subsurface indication" if inspection.recipe.headline == "subsurface" else "indication"
+
+
+def verdict(inspection: Inspection) -> str:
+    """The result in one line. It gives no clean bill while cracks or findings of unknown depth remain."""
+    listed, noun = listings(inspection.reported), headline_noun(inspection)
+    if headline := listed.get("headline"):
+        high = sum(finding.priority == "high" for finding in headline)
+        return wording.count(len(headline), noun) + (f", {high:,} of high priority" if high else "")
+    unsettled = [
+        f"{wording.count(len(listed['unknown']), 'indication')} of unknown depth"
+        if "unknown" in listed
+        else "",
+        wording.count(len(listed["crack"]), "crack") if "crack" in listed else "",
+    ]
+    if any(unsettled):
+        return f"{' and '.join(filter(None, unsettled))}; nothing confirmed as subsurface"
+    return f"No {noun if listed else 'indication'}s under these conditions"
 
 
 def total_area(findings: Sequence[Finding], captures: dict[str, CaptureResult]) -> str | None:

@@ -25,7 +25,7 @@ _FUSION_PX = 1280
 _MAP_PX = 2400
 _MAX_VALUES_PX = 4096  # A larger mosaic is thinned: a browser's canvas has its limits.
 _PAGE_RGB = (12, 14, 18)
-_VEIL_BGRA = (28, 20, 16, 190)
+_VEIL_BGRA = (70, 40, 190, 120)
 _stored_values = lru_cache(maxsize=8)(load_stored)
 
 

@@ -104,6 +104,7 @@ export const align = {
       html("label", {}, "Overlay", opacity),
       html("button", { disabled: !thermal.length && !visible.length, onclick: removeLast }, "Remove last"),
       saved && html("button", { onclick: () => save(null, false) }, "Forget"),
+      html("button", { onclick: () => update({ tool: "select", draft: null }) }, "Cancel"),
       saving("Use for this capture", false),
       saving("Use for all", true),
     ];

@@ -62,7 +62,7 @@ watch(["scene", "draft"], async () => {
   if (!state.survey.taught) return change({ veil: null, status: null });
   change({ status: "Learning…" });
   const shown = await api.freshPicture(wanted).then(
-    (veil) => ({ veil, status: "What is dark would be left out." }),
+    (veil) => ({ veil, status: "What is red would be left out." }),
     (error) => ({ veil: null, status: error.message }),
   );
   if (wanted === previewed) change(shown);
