@@ -113,3 +113,13 @@ def test_water_that_the_model_sometimes_rejects_is_listed_once():
 def test_a_spot_that_the_model_mostly_rejects_is_listed_apart():
     (found,) = findings(THERE_AND_BACK, lambda n, _: [("cold" if n % 5 else "water", disc(250, 60))])
     assert found.kind == "cold"
+
+
+def test_a_defect_is_followed_through_frames_that_could_not_be_placed():
+    assert len(findings(range(0, 400, 10), lambda *_: [("water", disc(250, 60))], lost=range(14, 22))) == 1
+
+
+def test_a_defect_seen_only_in_frames_that_could_not_be_placed_is_kept_off_the_map():
+    (found,) = findings(range(0, 600, 10), lambda *_: [("water", disc(250, 60))], lost=range(5, 30))
+    assert found.plane is None
+    assert not found.cut

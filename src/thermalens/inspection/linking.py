@@ -11,7 +11,8 @@ import numpy as np
 
 from thermalens.imaging.geometry import Size, corners, transform
 from thermalens.imaging.poses import Links, Poses, chain, shared_share
-from thermalens.imaging.registration import register
+from thermalens.imaging.registration import register, slopes_of
+from thermalens.imaging.registration.witness import corroborated
 from thermalens.inspection.cache import Cached, Runner, key
 from thermalens.inspection.pictures import load_stored
 from thermalens.inspection.process import Examined
@@ -84,10 +85,12 @@ def link_captures(examined: Sequence[Examined], runner: Runner) -> Links:
 
 def link(attempt: Attempt) -> Link:
     previous, current = (
-        load_stored(attempt.folder, stored) for stored in (attempt.previous, attempt.current)
+        slopes_of(load_stored(attempt.folder, stored)) for stored in (attempt.previous, attempt.current)
     )
     if attempt.guess is None:
         homography = register(previous, current)
+        if homography is not None and not corroborated(previous, current, homography):
+            return Link()
     else:
         homography = register(previous, current, guess=np.array(attempt.guess), reach=_GUESSED_REACH)
     return Link(homography=None if homography is None else to_matrix(homography))

@@ -8,6 +8,7 @@ from thermalens.imaging.registration.matching import MIN_SCORE, PEAKS, STILL, re
 from thermalens.imaging.registration.shifts import Correlator, sureness
 from thermalens.imaging.registration.slopes import Slopes, slopes_of
 from thermalens.imaging.registration.tracking import Tracker
+from thermalens.imaging.registration.witness import corroborated
 
 SLOW_REACH = 0.3  # Of the frame. A short search is faster, and meets fewer ribs that look alike.
 SWERVE = 0.025  # Of the frame: how far a step may differ from the one before and still continue it.
@@ -28,20 +29,21 @@ class Follower:
     def step_to(self, values: np.ndarray) -> np.ndarray | None:
         """The homography from this frame's pixels to those of the one before, or None if it is in doubt."""
         previous, current = self._previous, slopes_of(values)
-        step = None
-        if previous is not None:
-            if self._step is not None and self._slow:
-                step = _continued(previous, current, self._step)
-            if step is None:
-                step = (
-                    register(previous, current, reach=SLOW_REACH)
-                    if self._slow
-                    else register(previous, current)
-                )
-        if step is not None:
-            self._slow = separation(step, np.eye(3), size_of(values)) < SLOW_REACH / 3
+        step = None if previous is None else self._match(previous, current)
+        if previous is not None and step is not None:
+            slow = separation(step, np.eye(3), size_of(values)) < SLOW_REACH / 3
+            if slow or corroborated(previous, current, step):
+                self._slow = slow
+            else:
+                step = None
         self._previous, self._step = current, step
         return step
+
+    def _match(self, previous: Slopes, current: Slopes) -> np.ndarray | None:
+        if not self._slow:
+            return register(previous, current)
+        step = None if self._step is None else _continued(previous, current, self._step)
+        return register(previous, current, reach=SLOW_REACH) if step is None else step
 
 
 def _continued(fixed: Slopes, moving: Slopes, last: np.ndarray) -> np.ndarray | None:

@@ -1,0 +1,58 @@
+"""Whole recordings and overlapping stills of a textured wall with two warm spots."""
+
+import numpy as np
+import pytest
+
+import thermalens
+from tests.planting import CAMERA, wall
+from thermalens.imaging.outlines import to_polygon
+from thermalens.simulation.fields import smooth_noise
+from thermalens.simulation.flir_file import write_flir, write_seq
+
+SPOTS = [(130, 85, 9, 4), (250, 90, 9, 4)]
+OUT, BACK = [(x, 0) for x in range(0, 200, 14)], [(x, 42) for x in range(196, -1, -14)]
+ROUND_TRIP = [*OUT, (196, 14), (196, 28), *BACK]
+
+
+def views(places, seed=0):
+    """None is a frame with the shutter closed."""
+    rng = np.random.default_rng(seed)
+    panel = wall(SPOTS, size=(360, 170), seed=seed) + 0.1 * smooth_noise((170, 360), 7, rng)
+    return [
+        (np.full((120, 160), 18.0) if place is None else panel[place[1] :, place[0] :][:120, :160])
+        + rng.normal(0, 0.01, (120, 160))
+        for place in places
+    ]
+
+
+def inspect(folder):
+    return thermalens.inspect(
+        folder / "card", folder / "out", workers=0, polarity="warm", known_length=(100, 1)
+    )
+
+
+@pytest.mark.parametrize("blank_frames", [0, 8])
+def test_a_round_trip_gives_one_map_to_scale_even_across_a_break(tmp_path, blank_frames):
+    places = [*ROUND_TRIP[:16], *[None] * blank_frames, *ROUND_TRIP[16:]]
+    write_seq(tmp_path / "card" / "sweep.seq", views(places), metadata=CAMERA)
+    inspection = inspect(tmp_path)
+    first, second = (to_polygon(finding.plane_outline) for finding in inspection.findings)
+    assert len(inspection.planes) == 1
+    assert first.centroid.distance(second.centroid) == pytest.approx(1.2, abs=0.02)
+    assert first.area == pytest.approx(np.pi * 0.09**2, rel=0.15)
+
+
+def test_a_cut_to_another_wall_starts_a_new_map(tmp_path):
+    elsewhere = [view[::-1] for view in views(OUT[6:], seed=1)]
+    write_seq(tmp_path / "card" / "two.seq", [*views(OUT[:9]), *elsewhere], metadata=CAMERA)
+    assert [capture.plane for capture in inspect(tmp_path).captures] == ["P1"] * 9 + ["P2"] * 9
+
+
+def test_overlapping_stills_merge_in_any_order_and_a_stranger_does_not(tmp_path):
+    first, second = views([(20, 0), (70, 20)])
+    (stranger,) = views([(20, 0)], seed=1)
+    for number, values in enumerate([first, stranger, second]):
+        write_flir(tmp_path / "card" / f"FLIR{number}.jpg", values, CAMERA)
+    inspection = inspect(tmp_path)
+    assert [capture.plane for capture in inspection.captures] == ["P1", None, "P1"]
+    assert sorted(len(finding.sightings) for finding in inspection.findings) == [1, 2]
