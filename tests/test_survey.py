@@ -13,7 +13,7 @@ from thermalens.inspection import process
 from thermalens.simulation.flir_file import write_flir, write_seq
 from thermalens.survey import publish
 
-WARM, COLD, FAINT = (40, 40, 10, 4.0), (110, 80, 8, -2.0), (80, 60, 9, 0.8)
+WARM, COLD, FAINT = (40, 40, 10, 4.0), (110, 80, 8, -2.0), (80, 60, 6, 0.8)
 
 
 @pytest.fixture

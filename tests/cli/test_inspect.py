@@ -30,7 +30,7 @@ def out(tmp_path):
 
 def test_it_prints_the_counts_and_where_the_report_is(cli, card, out):
     ran = cli("inspect", card, "--out", out, "--workers", 0)
-    assert (ran.status, ran.out) == (0, f"2 captures: 1 finding (1 warm).\n{out / 'report.html'}\n")
+    assert (ran.status, ran.out) == (0, f"2 captures inspected. 1 indication.\n{out / 'report.html'}\n")
     assert "FLIR0001.jpg: There is too little contrast" in ran.err
 
 

@@ -1,32 +1,54 @@
 """The `thermalens` command."""
 
-import pkgutil
+import io
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
-import thermalens.cli
+import thermalens
 from thermalens.errors import ThermalensError, UsageError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+# Each command is the function of its name in the module of its name.
+COMMANDS = {
+    "Inspecting": ["inspect", "review", "report", "demo"],
+    "Single files": ["info", "convert", "align", "fuse"],
+    "Learning": ["labels", "train", "evaluate", "export", "compare", "simulate"],
+}
 
 
-@app.callback()
-def _root() -> None:
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(thermalens.__version__)
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
     """From a thermal camera's memory card to an inspection report."""
 
 
-for _module in pkgutil.iter_modules(thermalens.cli.__path__):
-    if _module.name != "app":
-        _command = getattr(import_module(f"thermalens.cli.{_module.name}"), _module.name, None)
-        if callable(_command):
-            app.command()(_command)
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        callback=_root, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    )
+    for panel, names in COMMANDS.items():
+        for name in names:
+            app.command(rich_help_panel=panel)(getattr(import_module(f"thermalens.cli.{name}"), name))
+    return app
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            encoding="utf-8", errors="replace"
+        )  # Windows would pipe JSON in a local code page.
     try:
-        app()
+        build_app()(prog_name="thermalens")
     except ThermalensError as error:
         print(error, file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -46,5 +46,5 @@ def demo(
             inspection = inspect(
                 simulated / "card", results, job.recipe, progress=progress, **cover, **job.settings
             )
-        print(f"{job.asset}, {summary(inspection, results)}\n")
+        print(f"{job.asset}: {summary(inspection, results)}\n")
     print(f"To go through the findings: thermalens review {results}")

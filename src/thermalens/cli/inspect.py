@@ -1,7 +1,6 @@
 """`thermalens inspect`: from a camera's card to a report."""
 
 import sys
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -107,7 +106,7 @@ def inspect(
         settings["detectors"] = [name for name in chosen.detectors if name != "cracks"] + ["cracks"] * cracks
     with progress_bar() as progress:
         inspection = survey.inspect(paths, out, chosen, progress=progress, **settings)
-    print_faults(inspection)
+    _print_faults(inspection)
     print(inspection.model_dump_json() if json else summary(inspection, out))
     raise Exit(3 if inspection.skipped else 0)
 
@@ -124,23 +123,21 @@ _SETTINGS = {
 
 def summary(inspection: "Inspection", folder: Path) -> str:
     """The counts, and where the report is."""
-    headline = [finding for finding in inspection.reported if finding.listing == "headline"]
-    kinds = ", ".join(
-        f"{count} {kind}" for kind, count in Counter(one.kind for one in headline).most_common()
-    )
-    counts = [
-        f"{_counted(len(headline), 'finding')} ({kinds})"
-        if headline
-        else "no indications under these conditions",
-        f"{apart} listed apart" if (apart := len(inspection.reported) - len(headline)) else "",
-        f"{_counted(inspection.lone_photos, 'photo')} with no thermogram" if inspection.lone_photos else "",
+    from thermalens.report.summary import verdict
+    from thermalens.report.wording import count
+
+    apart = sum(finding.listing != "headline" for finding in inspection.reported)
+    notes = [
+        verdict(inspection),
+        f"{apart} listed apart" if apart else "",
+        f"{count(inspection.lone_photos, 'photo')} with no thermogram" if inspection.lone_photos else "",
         f"{len(inspection.skipped)} skipped" if inspection.skipped else "",
     ]
-    captures = _counted(len(inspection.captures), "capture")
-    return f"{captures}: {'; '.join(filter(None, counts))}.\n{folder / 'report.html'}"
+    captures = count(len(inspection.captures), "capture")
+    return f"{captures} inspected. {'; '.join(filter(None, notes))}.\n{folder / 'report.html'}"
 
 
-def print_faults(inspection: "Inspection") -> None:
+def _print_faults(inspection: "Inspection") -> None:
     sources: dict[str, list[str]] = {}
     for capture in inspection.captures:
         for warning in capture.warnings:
@@ -149,10 +146,6 @@ def print_faults(inspection: "Inspection") -> None:
         others = f" and {len(set(names)) - 1} more" if len(set(names)) > 1 else ""
         print(f"Warning: {names[0]}{others}: {warning}", file=sys.stderr)
     if len(sources) > _WARNINGS_SHOWN:
-        print(f"The report has {_counted(len(sources) - _WARNINGS_SHOWN, 'more warning')}.", file=sys.stderr)
+        print("The report has the other warnings.", file=sys.stderr)
     for skipped in inspection.skipped:
         print(f"Skipped: {skipped.source} {skipped.reason}.", file=sys.stderr)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"

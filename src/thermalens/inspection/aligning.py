@@ -7,8 +7,8 @@ import numpy as np
 
 from thermalens.capture import Capture
 from thermalens.errors import UsageError
-from thermalens.imaging.alignment import align, align_rig, from_points, guess_from_fov
-from thermalens.imaging.geometry import resizing, size_of
+from thermalens.imaging.alignment import align, align_rig, from_points, guess_from_tags
+from thermalens.imaging.geometry import Size, resizing, size_of
 from thermalens.inspection.recipe import Recipe
 from thermalens.inspection.results import Matrix, Record, to_matrix
 from thermalens.inspection.review import ControlPoints
@@ -52,19 +52,16 @@ def pair_of(capture: Capture, reduced: np.ndarray | None) -> Pair | None:
     thermal, photo, camera = capture.thermal, capture.photo, capture.metadata
     if thermal is None or photo is None or reduced is None:
         return None
-    guess = None
-    if photo.homography is not None:
-        guess = resizing(photo.size, size_of(reduced)) @ photo.homography
-    elif camera.fov_deg and photo.fov_deg:
-        guess = guess_from_fov(thermal.size, camera.fov_deg, size_of(reduced), photo.fov_deg)
+    guess = guess_from_tags(capture, size_of(reduced))
     fovs_deg = [fov and round(fov, 1) for fov in (camera.fov_deg, photo.fov_deg)]
     rig = str([camera.camera, camera.serial, thermal.size, photo.size, fovs_deg])
     return Pair(rig, thermal.values, reduced, resizing(size_of(reduced), photo.size), guess)
 
 
-def by_hand(points: ControlPoints) -> Rig:
+def by_hand(points: ControlPoints, sizes: tuple[Size, Size] | None = None) -> Rig:
+    """The alignment through control points, which must lie in pictures of `sizes` if those are given."""
     pairs = np.array(points)
-    alignment = from_points(pairs[:, :2], pairs[:, 2:])
+    alignment = from_points(pairs[:, :2], pairs[:, 2:], sizes=sizes)
     if not alignment.trusted:
         raise UsageError(f"The alignment by hand is doubtful: {alignment.doubt}.")
     residual = f", with a residual of {alignment.residual_px:.1f} px" if len(points) > 4 else ""

@@ -7,7 +7,7 @@ import numpy as np
 
 from thermalens.cameras.options import ignored_note
 from thermalens.capture import Capture, Radiometry
-from thermalens.errors import FileError
+from thermalens.errors import FileError, UsageError
 from thermalens.imaging.anomalies import detection_limit
 from thermalens.imaging.contrast import measure_regions
 from thermalens.imaging.marks import Verdict, judge_depth
@@ -106,14 +106,17 @@ def _warned(capture: Capture, warning: str) -> Capture:
 
 
 def _aligned(capture: Capture, photo: np.ndarray | None, settings: Settings) -> Aligned:
-    if pair := pair_of(capture, photo):
-        points = settings.control_points
-        return align_pair(
-            pair, by_hand(points) if points else settings.prepared.rigs.get(pair.rig), settings.recipe
-        )
-    if capture.thermal is None:
-        return Aligned("There is no thermogram.")
-    return Aligned("The photo is too dark or blank to use." if capture.photo else "There is no photo.")
+    if capture.photo is None or capture.thermal is None:
+        return Aligned("There is no photo." if capture.thermal else "There is no thermogram.")
+    if (pair := pair_of(capture, photo)) is None:
+        return Aligned("The photo is too dark or blank to use.")
+    rig = settings.prepared.rigs.get(pair.rig)
+    if settings.control_points:
+        try:
+            rig = by_hand(settings.control_points, (capture.size, capture.photo.size))
+        except UsageError as error:  # A survey's points may be for another of its cameras.
+            return Aligned(str(error))
+    return align_pair(pair, rig, settings.recipe)
 
 
 def _limits(view: View, scale: Scale | None, recipe: Recipe) -> Limits:

@@ -25,7 +25,10 @@ def ranked(sightings: Sequence[Sighting]) -> list[Sighting]:
     weak = _MINOR_SHARE * max(contrasts, default=0)
     return [
         seen.model_copy(
-            update={"prominence": round(seen.prominence / rank, 5), "minor": rank > _FEW and contrast < weak}
+            update={
+                "prominence": round(seen.prominence / rank**0.5, 5),
+                "minor": rank > _FEW and contrast < weak,
+            }
         )
         for rank, (seen, contrast) in enumerate(zip(sightings, contrasts, strict=True), 1)
     ]

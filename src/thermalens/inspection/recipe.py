@@ -58,11 +58,11 @@ class Recipe(_Settings):
     base: str = "general"
 
     reading: ReadOptions = ReadOptions()
-    every: int = Field(1, ge=1)
+    every: int = Field(default=1, ge=1)
     pairs: Path | None = None
     lone_photos: bool = False
 
-    fov_deg: float | None = Field(None, gt=0, lt=180)
+    fov_deg: float | None = Field(default=None, gt=0, lt=180)
     known_length: tuple[Positive, Positive] | None = None  # (pixels, metres)
 
     alignment: Annotated[Literal["per-frame", "per-frame-or-fixed", "fixed", "none"], AnyCase] = "per-frame"
@@ -70,15 +70,15 @@ class Recipe(_Settings):
     fusion: Annotated[Literal["tif", "mgf", "adf", "rp", "nsct", "deep"], AnyCase] = "tif"
 
     roi: Path | Annotated[list[tuple[float, float]], Field(min_length=3)] | None = None
-    surface: Literal["all", "dominant"] | Path = Field("all", union_mode="left_to_right")
+    surface: Literal["all", "dominant"] | Path = Field(default="all", union_mode="left_to_right")
     surface_class: str | None = None
     strokes: Path | None = None
 
-    detectors: tuple[Annotated[Detector, AnyCase], ...] = Field(("anomalies",), min_length=1)
+    detectors: tuple[Annotated[Detector, AnyCase], ...] = Field(default=("anomalies",), min_length=1)
     model: Path | None = None
     device: Annotated[Literal["cpu", "cuda"], AnyCase] = "cpu"
     polarity: Annotated[Polarity, AnyCase] = "both"
-    sensitivity: float = Field(1.0, ge=0.1, le=10)
+    sensitivity: float = Field(default=1.0, ge=0.1, le=10)
     min_contrast_k: Positive = 0.5
 
     merge: bool = True

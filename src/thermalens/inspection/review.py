@@ -39,8 +39,8 @@ class Stroke(Record):
 class Correction(Record):
     """What the inspector knows better about one capture."""
 
-    emissivity: float | None = Field(None, gt=0, le=1)
-    reflected_c: float | None = Field(None, gt=-273.15)
+    emissivity: float | None = Field(default=None, gt=0, le=1)
+    reflected_c: float | None = Field(default=None, gt=-273.15)
     control_points: ControlPoints | None = None
     control_points_for_all: bool = False
     """They also align the other captures of this pair of cameras that have none of their own."""
