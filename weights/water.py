@@ -1,12 +1,16 @@
 """Train the shipped `water` model on simulated panels.
 
-python weights/water.py train RUN --minutes 16     # on a GPU
-python weights/water.py export RUN                 # on a CPU, which measures what int8 costs
+    python weights/water.py train first --optimiser adamw
+    python weights/water.py train second --start first/last.safetensors --seed 2 --compile
+    python weights/water.py export second
+
+The shipped weights come from two such runs on part of an H100. Longer ones would do better.
 """
 
 import argparse
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -16,6 +20,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.utils.data import DataLoader, Dataset
 
+from thermalens.datasets.example import IGNORED
 from thermalens.imaging.levels import level_and_contrast
 from thermalens.models.card import Card, Network
 from thermalens.models.loading import SHIPPED_FOLDER
@@ -36,21 +41,25 @@ CARD = Card(
     network=Network(name="resunet-cbam-dw", width=8),
     trained_on="Simulated honeycomb panels only: it has seen no real water.",
 )
+PRESET = Preset(minutes=8, weight_decay=0.05, checks=8)
 TRAINING, VALIDATION = 1, 2  # Streams of random numbers. The benchmarks draw from others.
 VALIDATION_PANELS = 400
-FRESH_PANELS, VIEWS = 2, 3  # What each step adds to the pool: as much as four cores make meanwhile.
+FRESH_PANELS, VIEWS = 2, 3  # What each step adds to the pool: about what the workers make meanwhile.
 POOL_STEPS = 2500
-CROPS = [(240, 320), (206, 206), (206, 206), (176, 240), (152, 200), (120, 160)]
-ALARM_WEIGHT = 0.04
+# The first size is compiled. The others, slower, teach that sizes need not halve evenly.
+USUAL_CROP, OTHER_CROPS, OTHER_EVERY = (192, 192), [(206, 206), (206, 206), (240, 320), (120, 160)], 10
+ALARM_WEIGHT = 0.07
 ALARM_CLEARANCE_PX = 8
 
 
 def examples(seed: tuple[int, ...], panels: int, views: int) -> list[Pair]:
     rng = np.random.default_rng(seed)
+    stills = [
+        (wear(frame_c, rng), wet) for _ in range(panels) for frame_c, wet in random_stills(rng, views=views)
+    ]
     return [
-        (level_and_contrast(wear(frame_c, rng)).astype(np.float16), wet.view(np.uint8))
-        for _ in range(panels)
-        for frame_c, wet in random_stills(rng, views=views)
+        (level_and_contrast(values).astype(np.float16), np.where(np.isnan(values), np.uint8(IGNORED), wet))
+        for values, wet in stills
     ]
 
 
@@ -79,7 +88,11 @@ def batches(seed: int, batch: int, workers: int, device: str) -> Iterator[Batch]
             pool[step % POOL_STEPS * fresh :][:fresh].copy_(staged, non_blocking=True)
         if step < batch:
             continue
-        rows, columns = CROPS[rng.integers(len(CROPS))]
+        rows, columns = (
+            OTHER_CROPS[rng.integers(len(OTHER_CROPS))]
+            if (step - batch + 1) % OTHER_EVERY == 0
+            else USUAL_CROP
+        )
         top, left = rng.integers(FRAME_SIZE[1] - rows + 1), rng.integers(FRAME_SIZE[0] - columns + 1)
         chosen = torch.randint(min(step + 1, POOL_STEPS) * fresh, (batch,), device=device)
         window = np.s_[..., top : top + rows, left : left + columns]
@@ -89,9 +102,9 @@ def batches(seed: int, batch: int, workers: int, device: str) -> Iterator[Batch]
 def loss(logits: Tensor, masks: Tensor) -> Tensor:
     """Pixel losses barely notice a small false alarm, so each picture also pays for its worst one."""
     reach = ALARM_CLEARANCE_PX
-    near_water = functional.max_pool2d(masks[:, None].float(), (2 * reach + 1, 1), 1, (reach, 0))
+    near_water = functional.max_pool2d((masks == 1)[:, None].float(), (2 * reach + 1, 1), 1, (reach, 0))
     near_water = functional.max_pool2d(near_water, (1, 2 * reach + 1), 1, (0, reach))
-    worst = logits.masked_fill(near_water > 0, -20).amax((1, 2, 3))
+    worst = logits.masked_fill((near_water > 0) | (masks == IGNORED)[:, None], -20).amax((1, 2, 3))
     alarms = functional.softplus(worst).mean()
     return 2 * cross_entropy(logits, masks) + dice(logits, masks) + ALARM_WEIGHT * alarms
 
@@ -102,7 +115,13 @@ def train(options: argparse.Namespace) -> None:
         batches(options.seed, options.batch, options.workers, options.device),
         examples((VALIDATION,), options.validation, 1),
         out=options.run,
-        preset=Preset(minutes=options.minutes, learning_rate=options.learning_rate, checks=12),
+        preset=replace(
+            PRESET,
+            minutes=options.minutes,
+            learning_rate=options.learning_rate,
+            optimiser=options.optimiser,
+            compiled=options.compile,
+        ),
         start=options.start and load_segmenter(options.start),
         loss=loss,
         device=options.device,
@@ -124,11 +143,13 @@ if __name__ == "__main__":
     parser.add_argument("step", choices=steps)
     parser.add_argument("run", type=Path, help="the folder for checkpoints")
     parser.add_argument("--start", type=Path, help="a checkpoint to go on from, with a new --seed")
-    parser.add_argument("--minutes", type=float, default=16)
+    parser.add_argument("--minutes", type=float, default=PRESET.minutes)
     parser.add_argument("--learning-rate", type=float, default=5e-3)
+    parser.add_argument("--optimiser", choices=["muon", "adamw"], default="muon")
+    parser.add_argument("--compile", action="store_true")
     parser.add_argument("--batch", type=int, default=64)
     parser.add_argument("--validation", type=int, default=VALIDATION_PANELS, help="how many panels")
-    parser.add_argument("--workers", type=int, default=4)
+    parser.add_argument("--workers", type=int, default=7)
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()

@@ -1,0 +1,121 @@
+"""The shipped water model: on unseen simulated panels, on real pictures, and against the clock."""
+
+from collections.abc import Iterable, Iterator
+
+import cv2
+import numpy as np
+
+import thermalens
+from benchmarks.common import cpu_ms, print_table, samples
+from thermalens.imaging.wet_areas import label_wet_areas
+from thermalens.models.loading import Model, load_model, model_path
+from thermalens.models.scoring import confusion, count_defects, mean_iou, pixel_scores
+from thermalens.models.water import find_water
+from thermalens.simulation.honeycomb.stills import random_stills
+from thermalens.simulation.honeycomb.sweep import film, plan_sweep
+from thermalens.simulation.honeycomb.wear import wear
+
+Frame = tuple[np.ndarray, np.ndarray]
+PANELS = 500
+STREAM = 20  # Of random numbers: neither training nor validation draws from it.
+
+
+def varied_stills(stream: int, panels: int) -> Iterator[Frame]:
+    rng = np.random.default_rng([stream, 0])
+    for _ in range(panels):
+        yield from ((wear(frame_c, rng), wet) for frame_c, wet in random_stills(rng, views=1))
+
+
+def sweep_frames(stream: int, panels: int) -> Iterator[Frame]:
+    rng = np.random.default_rng([stream, 1])
+    for number in range(panels):
+        yield next(film(plan_sweep(rng, seconds=2, wet_areas=number % 3 * 2)))
+
+
+def simulated(name: str, frames: Iterable[Frame], model: Model) -> list[object]:
+    counts, dry = np.zeros((2, 2), int), []
+    for values, wet in frames:
+        probability = model.predict(values)
+        counts += confusion(wet & np.isfinite(values), probability > 0.5)
+        if not wet.any():
+            dry.append([(probability > 0.5).any(), label_wet_areas(probability).any()])
+    water = pixel_scores(counts)
+    scores = (f"{score:.3f}" for score in (mean_iou(counts), water.iou, water.precision, water.recall))
+    return [name, *scores, len(dry), *(f"{100 * share:.1f} %" for share in np.mean(dry, axis=0))]
+
+
+def real(folder: str, pattern: str, polarity: str, model: Model) -> list[object]:
+    """Labelled spots that are called water, those that are listed at all, and water where none is marked."""
+    root, totals = samples() / folder, np.zeros(4, int)
+    paths = sorted((root / "images").glob(pattern))
+    for path in paths:
+        values = thermalens.read(path, role="thermal").thermal.values
+        truth, roi = (
+            cv2.imread(str(mask), cv2.IMREAD_GRAYSCALE) > 0
+            if mask.exists()
+            else np.full(values.shape, default)
+            for mask, default in [
+                (root / part / f"{path.stem}.png", part == "roi") for part in ("masks", "roi")
+            ]
+        )
+        water, others = find_water(values, model, polarity=polarity, unit="relative", roi=roi)
+        found, missed, false = count_defects(truth, water)
+        totals += found + missed, found, count_defects(truth, water + others).found, false
+    return [f"`{folder}/{pattern}`", polarity, len(paths), *totals]
+
+
+def speed(model: Model) -> list[object]:
+    import torch
+
+    from thermalens.training import build_network
+
+    torch.set_num_threads(1)
+    paper = build_network("resunet-cbam-dw").eval().requires_grad_(False)
+    values = next(sweep_frames(STREAM, 1))[0][:206, :206]
+    theirs, ours = cpu_ms(lambda: paper(torch.rand(1, 3, 206, 206)), lambda: model.predict(values))
+    megabytes = model_path("water").stat().st_size / 1e6
+    return [
+        f"{megabytes:.1f} MB",
+        model.card.precision,
+        f"{ours:.1f}",
+        f"{theirs:.0f}",
+        f"{theirs / ours:.0f}×",
+    ]
+
+
+if __name__ == "__main__":
+    shipped = load_model("water", threads=1)
+    print_table(
+        [
+            "Simulated panels",
+            "MIoU",
+            "Water IoU",
+            "Precision",
+            "Recall",
+            "Dry frames",
+            "Any wet pixel",
+            "A wet area",
+        ],
+        [
+            simulated("As in a sweep", sweep_frames(STREAM, PANELS), shipped),
+            simulated("The whole training range", varied_stills(STREAM, PANELS), shipped),
+        ],
+    )
+    print_table(
+        [
+            "Real pictures",
+            "Polarity",
+            "Pictures",
+            "Labelled spots",
+            "Called water",
+            "Listed at all",
+            "Other water",
+        ],
+        [
+            real("thermal_honeycomb_unlabelled", "*", "cold", shipped),
+            real("thermal_panels", "aerospace*", "cold", shipped),
+            real("thermal_panels", "[op][pe]*", "warm", shipped),
+            real("thermal_insulation_uav", "*", "warm", shipped),
+        ],
+    )
+    print_table(["File", "Precision", "`predict`, ms", "The paper's network, ms", "Ratio"], [speed(shipped)])
