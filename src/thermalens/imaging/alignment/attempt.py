@@ -1,15 +1,15 @@
 """One attempt at an alignment, from one starting point: search coarsely, climb, then try to do better."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from thermalens.imaging.alignment.canvas import make_canvas
 from thermalens.imaging.alignment.pyramid import Pyramid, scale_of
-from thermalens.imaging.alignment.refine import RIGID, SLACK, Climber, Fit
+from thermalens.imaging.alignment.refine import RIGID, SLACK, Climber
 from thermalens.imaging.alignment.search import DISTINCT, search, separation
-from thermalens.imaging.alignment.trust import Contest, contest
+from thermalens.imaging.alignment.trust import Contest, contest, shifts_of
 
 ROUGH_PX, FINE_PX = 120, 240
 # A thermal lens is soft. Unless the photo is made as soft, the two edges of a thin line lie closer together
@@ -24,49 +24,76 @@ WORTH_BENDING = 1.15
 MAX_UPSETS = 2
 
 
-@dataclass(frozen=True, eq=False)
 class Attempt:
-    """Rough fits near one start, best first. They map the camera with the narrower view to the other."""
+    """A search near `start` (thermal to visible pixels), or at about its scale `anywhere` in the wider view.
 
-    inner: Sequence[Pyramid]
-    outer: Sequence[Pyramid]
-    swapped: bool  # Whether the inner pictures are the photos.
-    start: np.ndarray
-    fits: list[Fit]
+    Making one does the rough work. The fine work is done only when its results are asked for.
+    """
 
+    def __init__(
+        self, thermals: Sequence[Pyramid], photos: Sequence[Pyramid], start: np.ndarray, *, anywhere: bool
+    ) -> None:
+        photos = [photo.blurred(THERMAL_BLUR_PX * scale_of(start)) for photo in photos]
+        areas = scale_of(start) ** 2 * np.prod(thermals[0].size) / np.prod(photos[0].size)
+        self._swapped = areas > SWAP_AREAS
+        self._inner, self._outer = (photos, thermals) if self._swapped else (thermals, photos)
+        self._start = self._oriented(start)
+        spare = np.sqrt(areas if self._swapped else 1 / areas) - 1
+        reach = max(NEAR, 0.6 * spare) if anywhere else NEAR
+        self._rough = self._climber(ROUGH_PX)
+        found = search(self._inner, self._outer, self._start, reach=reach, count=CANDIDATES)
+        best, *self._others = sorted(
+            (self._rough.climb(one, 4) for one in found), key=lambda fit: -fit.evidence
+        )
+        self._best = self._rough.climb(best.homography, 6)
 
-def begin(
-    thermals: Sequence[Pyramid], photos: Sequence[Pyramid], start: np.ndarray, *, anywhere: bool
-) -> Attempt:
-    """Search near `start` (thermal to visible pixels), or at about its scale `anywhere` in the wider view."""
-    photos = [photo.blurred(THERMAL_BLUR_PX * scale_of(start)) for photo in photos]
-    areas = scale_of(start) ** 2 * np.prod(thermals[0].size) / np.prod(photos[0].size)
-    swapped = areas > SWAP_AREAS
-    inner, outer, start = (photos, thermals, np.linalg.inv(start)) if swapped else (thermals, photos, start)
-    spare = np.sqrt(areas if swapped else 1 / areas) - 1
-    reach = max(NEAR, 0.6 * spare) if anywhere else NEAR
-    climber = Climber(make_canvas(inner, outer, ROUGH_PX), start)
-    fits = [climber.climb(found, 4) for found in search(inner, outer, start, reach=reach, count=CANDIDATES)]
-    best, *others = sorted(fits, key=lambda fit: -fit.evidence)
-    best = climber.climb(best.homography, 6)
-    others = [fit for fit in others if separation(best.homography, fit.homography, inner[0].size) > DISTINCT]
-    return Attempt(inner, outer, swapped, start, [best, *others])
+    @cached_property
+    def promise(self) -> float:
+        """The rough fit's evidence in units of chance, which can be compared between scales."""
+        return self._best.evidence / shifts_of(self._rough.canvas, self._best)[1]
 
+    @property
+    def rough_homography(self) -> np.ndarray:
+        return self._oriented(self._best.homography)
 
-def finish(attempt: Attempt) -> tuple[np.ndarray, Contest]:
-    """The best homography, thermal to visible pixels, and how it fared against its rivals."""
-    climber = Climber(make_canvas(attempt.inner, attempt.outer, FINE_PX), attempt.start)
-    best, *rest = attempt.fits
-    others = [climber.climb(fit.homography, 4) for fit in rest[:2] if fit.evidence > 0.6 * best.evidence]
-    result = contest(climber, climber.climb(best.homography, 7), others)
-    for _ in range(MAX_UPSETS):
-        if result.rival.evidence <= result.fit.evidence:
-            break
-        others = [result.fit, *(other for other in others if other is not result.rival)]
-        result = contest(climber, climber.climb(result.rival.homography, 7), others)
-    final = climber.climb(result.fit.homography, 4, RIGID)
-    if result.fit.score > WORTH_BENDING * final.score:
-        final = climber.climb(result.fit.homography, 4, SLACK)
-    homography = final.homography
-    homography = np.linalg.inv(homography) if attempt.swapped else homography
-    return homography / homography[2, 2], result
+    @cached_property
+    def result(self) -> Contest:
+        """The best fine fit, and how it fared against its rivals."""
+        best, size = self._best, self._inner[0].size
+        distinct = [
+            fit for fit in self._others if separation(best.homography, fit.homography, size) > DISTINCT
+        ]
+        others = [
+            self._fine.climb(fit.homography, 4) for fit in distinct if fit.evidence > 0.6 * best.evidence
+        ]
+        # Coarse edges may have bent the fit out of the fine edges' reach, so it also climbs from unbent.
+        unbent = self._fine.climb(best.homography, 4, RIGID)
+        fits = [self._fine.climb(fit.homography, 6) for fit in (best, unbent)]
+        result = contest(self._fine, max(fits, key=lambda fit: fit.score), others)
+        for _ in range(MAX_UPSETS):
+            if result.rival.evidence <= result.fit.evidence:
+                break
+            others = [result.fit, *(other for other in others if other is not result.rival)]
+            result = contest(self._fine, self._fine.climb(result.rival.homography, 7), others)
+        return result
+
+    @cached_property
+    def homography(self) -> np.ndarray:
+        """From thermal to visible pixels."""
+        bent = self.result.fit
+        rigid = self._fine.climb(bent.homography, 4, RIGID)
+        if bent.score > WORTH_BENDING * rigid.score:
+            return self._oriented(self._fine.climb(bent.homography, 4, SLACK).homography)
+        return self._oriented(rigid.homography)
+
+    @cached_property
+    def _fine(self) -> Climber:
+        return self._climber(FINE_PX)
+
+    def _climber(self, side_px: int) -> Climber:
+        return Climber(make_canvas(self._inner, self._outer, side_px), self._start)
+
+    def _oriented(self, homography: np.ndarray) -> np.ndarray:
+        """Thermal to visible as inner to outer, or the reverse."""
+        homography = np.linalg.inv(homography) if self._swapped else homography
+        return homography / homography[2, 2]

@@ -6,7 +6,7 @@ import numpy as np
 
 from thermalens.capture import Capture
 from thermalens.errors import UsageError
-from thermalens.imaging.alignment.attempt import begin, finish
+from thermalens.imaging.alignment.attempt import Attempt
 from thermalens.imaging.alignment.canvas import centred
 from thermalens.imaging.alignment.pyramid import (
     Pyramid,
@@ -16,13 +16,18 @@ from thermalens.imaging.alignment.pyramid import (
     usable_photo,
 )
 from thermalens.imaging.alignment.result import Alignment
-from thermalens.imaging.alignment.trust import MIN_LEAD
+from thermalens.imaging.alignment.search import separation
+from thermalens.imaging.alignment.trust import AMBIGUOUS, MIN_LEAD
 from thermalens.imaging.geometry import Size, corners, resizing
 
 # Widths of the thermal frame, in photo widths, from which the wide search starts. Each start reaches a third
 # up and down, so together they cover a quarter of the photo to four times it.
 SPANS = (1 / 3, 1 / 1.75, 1.0, 1.75, 3.0)
 MAX_SPAN = 20
+MIN_SHARED_PX = 48  # A zoom photo that shows fewer thermal pixels across cannot be told from chance.
+CLEAR_LEAD = 2 * MIN_LEAD
+# An attempt that ends this share of a frame away, with this share of the winner's promise, contests it.
+ELSEWHERE, CONTESTED = 0.1, 0.85
 
 
 def align(values: np.ndarray, visible: np.ndarray, *, guess: np.ndarray | None = None) -> Alignment:
@@ -81,19 +86,28 @@ def guess_from_tags(capture: Capture, photo_size: Size) -> np.ndarray | None:
 def _align(
     thermals: Sequence[Pyramid], photos: Sequence[Pyramid], start: np.ndarray, *, guessed: bool
 ) -> Alignment:
-    near = begin(thermals, photos, start, anywhere=False)
-    homography, result = finish(near)
-    if result.doubt:
-        starts = [_spanning(thermals[0].size, photos[0].size, span) for span in SPANS if guessed or span != 1]
-        attempts = (begin(thermals, photos, other, anywhere=True) for other in starts)
-        far = max(attempts, key=lambda attempt: attempt.fits[0].evidence)
-        if far.fits[0].evidence > near.fits[0].evidence:
-            far_homography, far_result = finish(far)
-            if not far_result.doubt:
-                homography, result = far_homography, far_result
-    if guessed and result.lead < MIN_LEAD / 2:
-        homography = start
-    return Alignment(homography, max(result.fit.score, 0.0), not result.doubt, result.doubt)
+    size, photo_size = thermals[0].size, photos[0].size
+    best = Attempt(thermals, photos, start, anywhere=False)
+    doubt = best.result.doubt
+    # With no guess to vouch for the scale, a narrow win must also hold against every other scale.
+    if doubt or (not guessed and best.result.lead < CLEAR_LEAD):
+        starts = [_spanning(size, photo_size, span) for span in SPANS if size[0] / span >= MIN_SHARED_PX]
+        attempts = [best, *(Attempt(thermals, photos, other, anywhere=True) for other in starts)]
+        best, doubt = _best_of(attempts, size)
+    if guessed and doubt and (best is not attempts[0] or best.result.lead < MIN_LEAD / 2):
+        return Alignment(start, max(attempts[0].result.fit.score, 0.0), False, doubt)
+    return Alignment(best.homography, max(best.result.fit.score, 0.0), not doubt, doubt)
+
+
+def _best_of(attempts: list[Attempt], size: Size) -> tuple[Attempt, str | None]:
+    """The better of the first attempt and the most promising one, and the doubt about it."""
+    contenders = attempts[0], max(attempts, key=lambda attempt: attempt.promise)
+    best = max(contenders, key=lambda attempt: attempt.result.fit.evidence / attempt.result.chance)
+    elsewhere = (
+        one for one in attempts if separation(best.homography, one.rough_homography, size) > ELSEWHERE
+    )
+    contested = any(one.promise > CONTESTED * best.promise for one in elsewhere if one is not best)
+    return best, best.result.doubt or (AMBIGUOUS if contested else None)
 
 
 def _spanning(size: Size, photo_size: Size, span: float) -> np.ndarray:

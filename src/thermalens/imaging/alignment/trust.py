@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from thermalens.imaging.alignment.canvas import Canvas
 from thermalens.imaging.alignment.edges import correlate, spectra
 from thermalens.imaging.alignment.pyramid import scale_of
 from thermalens.imaging.alignment.refine import Climber, Fit
@@ -23,6 +24,8 @@ MIN_SIGNIFICANCE, MIN_LEAD = 9.0, 4.5
 MIN_SCORE = 0.06
 # A pattern in perspective matches its next period a little less well, however clean the pictures.
 MIN_LEAD_OF_SCORE = 0.12
+
+AMBIGUOUS = "another position fits about as well, as on a straight road or a repeating pattern"
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +44,7 @@ class Contest:
         if self.fit.score < max(MIN_SCORE, MIN_SIGNIFICANCE * self.chance):
             return "the pictures share too few edges"
         if self.lead < MIN_LEAD or self.rival.score > (1 - MIN_LEAD_OF_SCORE) * self.fit.score:
-            return "another position fits about as well, as on a straight road or a repeating pattern"
+            return AMBIGUOUS
         return None
 
 
@@ -49,9 +52,9 @@ def contest(climber: Climber, fit: Fit, others: list[Fit]) -> Contest:
     """Set `fit` against the best shift of it, against its loosest motion and against `others`."""
     canvas = climber.canvas
     wrong_px = max(WRONG * max(canvas.size), MIN_WRONG_PX, MIN_WRONG_PX / scale_of(canvas.to_inner))
-    shift, chance = _best_other_shift(climber, fit, wrong_px)
+    scores, chance = shifts_of(canvas, fit)
     step = climber.loosest_step(fit) * wrong_px
-    shifted = climber.fit(canvas.moved(fit.homography, translation(*shift)))
+    shifted = climber.fit(canvas.moved(fit.homography, translation(*_best_beyond(scores, wrong_px))))
     rivals = [shifted, *(climber.fit(climber.stepped(fit.homography, sign * step)) for sign in (-1, 1))]
     if shifted.score > fit.score / 3:  # It may need only a little bending to win.
         others = [*others, climber.climb(shifted.homography, 4)]
@@ -64,10 +67,10 @@ def contest(climber: Climber, fit: Fit, others: list[Fit]) -> Contest:
     return Contest(fit, max(rivals, key=lambda rival: rival.score), chance)
 
 
-def _best_other_shift(climber: Climber, fit: Fit, wrong_px: float) -> tuple[tuple[int, int], float]:
-    """The best shift of over `wrong_px`, and the spread of the scores that chance gives."""
-    inner, outer = climber.canvas.inner, fit.outer
-    width, height = climber.canvas.size
+def shifts_of(canvas: Canvas, fit: Fit) -> tuple[np.ndarray, float]:
+    """How well each shift of `fit` agrees, as a map centred on it, and the scores' spread by chance."""
+    inner, outer = canvas.inner, fit.outer
+    width, height = canvas.size
     x, y = round(REACH * width), round(REACH * height)
     padded = cv2.getOptimalDFTSize(width + x), cv2.getOptimalDFTSize(height + y)
     products = correlate(spectra(outer.field, padded), spectra(inner.field, padded))
@@ -77,7 +80,10 @@ def _best_other_shift(climber: Climber, fit: Fit, wrong_px: float) -> tuple[tupl
     # The imaginary part pairs edges that cross at 45 degrees, so it shows chance even on a repeating pattern.
     # Being measured, it does not fall when a hovering drone adds the same frame again.
     chance = float(np.sqrt(np.mean(products[..., 1] ** 2 / overlap)) / norm) + 1e-4
-    scores = products[..., 0] / overlap
-    cv2.circle(scores, (x, y), int(wrong_px), -np.inf, cv2.FILLED)
-    _, _, _, (best_x, best_y) = cv2.minMaxLoc(scores)
-    return (best_x - x, best_y - y), chance
+    return products[..., 0] / overlap, chance
+
+
+def _best_beyond(scores: np.ndarray, radius_px: float) -> tuple[int, int]:
+    x, y = scores.shape[1] // 2, scores.shape[0] // 2
+    _, _, _, (best_x, best_y) = cv2.minMaxLoc(cv2.circle(scores, (x, y), int(radius_px), -np.inf, cv2.FILLED))
+    return best_x - x, best_y - y
