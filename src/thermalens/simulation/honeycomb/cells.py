@@ -40,19 +40,27 @@ def lay_core(shape: tuple[int, int], cell_px: float, along: complex) -> Core:
     return Core(cell_px, x - (du * cos - dv * sin), y - (du * sin + dv * cos), wall)
 
 
-def flood(core: Core, areas: list[tuple[complex, float]], rng: np.random.Generator) -> np.ndarray:
+def flood(
+    core: Core, areas: list[tuple[complex, float]], rng: np.random.Generator, *, raggedness: float = 1.0
+) -> np.ndarray:
     """Label (H, W) the wet cells of each area, given by its centre and its radius in pixels, from 1."""
     labels = np.zeros(core.wall.shape, np.uint8)
     for label, (centre, radius) in enumerate(areas, 1):
         reach = int(3 * radius + 2 * core.cell_px)
         left, top = max(int(centre.real) - reach, 0), max(int(centre.imag) - reach, 0)
         window = labels[top : int(centre.imag) + reach, left : int(centre.real) + reach]
-        window[_wet_shape(window.shape, centre - complex(left, top), radius, core.cell_px, rng)] = label
-    return core.by_cell(labels).astype(np.int32)
+        middle = centre - complex(left, top)
+        window[_wet_shape(window.shape, middle, radius, core.cell_px, raggedness, rng)] = label
+    return (core.by_cell(labels) if raggedness else labels).astype(np.int32)
 
 
 def _wet_shape(
-    shape: tuple[int, int], centre: complex, radius: float, cell_px: float, rng: np.random.Generator
+    shape: tuple[int, int],
+    centre: complex,
+    radius: float,
+    cell_px: float,
+    raggedness: float,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     """An outline made ragged: noise decides near its edge, which also leaves stray cells and dry holes."""
     inside = np.zeros(shape, np.float32)
@@ -61,7 +69,7 @@ def _wet_shape(
     inside = cv2.blur(inside, (2 * int(fringe_px) + 1,) * 2)
     lumps = rng.uniform(0, 0.22) * smooth_noise(shape, max(radius * rng.uniform(0.3, 0.9), 2), rng)
     strays = rng.choice([0.03, 0.1, 0.18]) * rng.standard_normal(shape, np.float32)
-    return (inside > 0.02) & (inside + lumps + strays > 0.5)
+    return (inside > 0.02) & (inside + raggedness * (lumps + strays) > 0.5)
 
 
 def _outlines(centre: complex, radius: float, rng: np.random.Generator) -> list[np.ndarray]:

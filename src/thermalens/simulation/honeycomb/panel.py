@@ -22,6 +22,20 @@ class Panel:
     contrast_k: float  # How much colder than dry skin a wide area of full cells is.
 
 
+@dataclass(frozen=True)
+class Detail:
+    """How much of each irregularity a panel has, from 0 to 1."""
+
+    marks: float = 1.0
+    heating: float = 1.0
+    fill: float = 1.0
+    outline: float = 1.0  # At 0, wet areas are smooth and ignore the cells.
+    halo: float = 1.0
+
+
+FULL_DETAIL = Detail()
+
+
 def make_panel(
     beyond: np.ndarray,
     areas: list[tuple[complex, float]],
@@ -29,37 +43,44 @@ def make_panel(
     *,
     mm_per_px: float,
     contrast_k: float,
+    detail: Detail = FULL_DETAIL,
 ) -> Panel:
     """A random panel that ends where `beyond` is 1, with water in `areas`: centres and radii in pixels."""
     shape, edges = beyond.shape, beyond.any()
     core = lay_core(shape, float(rng.choice(CELL_SIZES_MM)) / mm_per_px, any_direction(rng))
-    water = flood(core, areas, rng) * (beyond < 0.5)
+    water = flood(core, areas, rng, raggedness=detail.outline) * (beyond < 0.5)
     structure = build_structure(core, rng)
     if edges and rng.random() < 0.5:  # A close-out of solid laminate runs along the edge.
         structure += rng.uniform(-0.4, 1) * (blur(beyond, log_uniform(2, 12, rng)) > 0.05)
-    coldness = _coldness(_fill(core, water, rng), structure, mm_per_px, rng)
-    coldness += mark_surface(core, rng)
-    coldness *= np.exp(rng.uniform(0, 0.2) * smooth_noise(shape, log_uniform(120, 400, rng), rng))
-    coldness += log_uniform(0.03, 0.8, rng) * smooth_noise(shape, log_uniform(130, 500, rng), rng)
-    coldness += log_uniform(0.008, 0.11, rng) * smooth_noise(shape, log_uniform(35, 100, rng), rng)
+    coldness = _coldness(_fill(core, water, detail.fill, rng), structure, mm_per_px, detail.halo, rng)
+    coldness += detail.marks * mark_surface(core, rng)
+    coldness *= np.exp(
+        detail.heating * rng.uniform(0, 0.2) * smooth_noise(shape, log_uniform(120, 400, rng), rng)
+    )
+    coldness += (
+        detail.heating * log_uniform(0.03, 0.8, rng) * smooth_noise(shape, log_uniform(130, 500, rng), rng)
+    )
+    coldness += (
+        detail.marks * log_uniform(0.008, 0.11, rng) * smooth_noise(shape, log_uniform(35, 100, rng), rng)
+    )
     rise_k = -contrast_k * coldness
     if edges:
         rise_k += beyond * (backdrop_k(shape, min(22 * contrast_k, 55), rng) - rise_k)
     return Panel(rise_k + rng.uniform(0, 35), water, 1 - beyond, contrast_k)
 
 
-def _fill(core: Core, water: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _fill(core: Core, water: np.ndarray, unevenness: float, rng: np.random.Generator) -> np.ndarray:
     """How cold each wet cell would be on its own, against a full one."""
     if not water.any():
         return np.zeros(water.shape, np.float32)
     by_area = np.concatenate([[0], rng.uniform(0.6, 1.1, water.max())]).astype(np.float32)
     shortfall = rng.uniform(0, 0.6) * core.by_cell(rng.random(water.shape, np.float32))
     drift = rng.uniform(0, 0.15) * smooth_noise(water.shape, 30, rng)
-    return by_area[water] * (1 - shortfall + drift).clip(0.25, 1)
+    return by_area[water] * (1 + unevenness * (drift - shortfall)).clip(0.25, 1)
 
 
 def _coldness(
-    fill: np.ndarray, structure: np.ndarray, mm_per_px: float, rng: np.random.Generator
+    fill: np.ndarray, structure: np.ndarray, mm_per_px: float, halo: float, rng: np.random.Generator
 ) -> np.ndarray:
     """The skin's contrast after landing or under a lamp: 0 where dry, 1 over a wide area of full cells."""
     if rng.random() < 0.35:
@@ -67,7 +88,9 @@ def _coldness(
     else:
         start_k, flux_w_m2, seconds, reach_px = 0.0, 2000.0, log_uniform(2, 30, rng), rng.uniform(1, 5)
     # From thin glass to thick carbon, short of a skin that would smear the water out of sight at this scale.
-    diffusivity_mm2_s = min(log_uniform(0.1, 3, rng), (reach_px * mm_per_px) ** 2 / (2 * seconds))
+    diffusivity_mm2_s = min(
+        log_uniform(0.1, 3, rng), (max(halo, 0.05) * reach_px * mm_per_px) ** 2 / (2 * seconds)
+    )
     skin = Skin(rng.uniform(900, 2600), diffusivity_mm2_s)
 
     def rise_k(mass_j_m2_k: np.ndarray, mm_per_px: float) -> np.ndarray:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from thermalens.imaging.geometry import Size, corners, size_of, warp
-from thermalens.simulation.honeycomb.panel import Panel, make_panel
+from thermalens.simulation.honeycomb.panel import Detail, Panel, make_panel
 from thermalens.simulation.honeycomb.shapes import any_direction, anywhere, log_uniform
 from thermalens.simulation.honeycomb.surroundings import cut_edges, reflection
 from thermalens.simulation.sensor import observe, random_sensor
@@ -21,13 +21,16 @@ EDGE_SHARE = 0.4  # Of panels, those whose edge is in the picture.
 def random_stills(rng: np.random.Generator, *, views: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Views of one new panel: each its float32 (H, W) temperatures and its mask of wet cells."""
     mm_per_px = log_uniform(0.45, 3.5, rng)
-    typical_px = max(log_uniform(10, 42, rng), 7 / mm_per_px)
+    typical_px = max(log_uniform(10, 46, rng), 7 / mm_per_px)
     count = 0 if rng.random() < DRY_SHARE else 1 + rng.poisson(min(50 / typical_px, 4))
     margin = complex(30, 30)
     inner = PANEL_SHAPE[0] - 60, PANEL_SHAPE[1] - 60
     areas = [(margin + anywhere(inner, rng), typical_px * log_uniform(0.55, 1.6, rng)) for _ in range(count)]
     beyond = cut_edges(PANEL_SHAPE, rng) if rng.random() < EDGE_SHARE else np.zeros(PANEL_SHAPE, np.float32)
-    panel = make_panel(beyond, areas, rng, mm_per_px=mm_per_px, contrast_k=log_uniform(0.5, 12, rng))
+    contrast_k = log_uniform(0.5, 12, rng)
+    panel = make_panel(
+        beyond, areas, rng, mm_per_px=mm_per_px, contrast_k=contrast_k, detail=_random_detail(rng)
+    )
     for _ in range(views):
         yield _photograph(panel, rng)
 
@@ -53,6 +56,12 @@ def smear(scene_c: np.ndarray, motion_px: complex) -> np.ndarray:
     return cv2.filter2D(scene_c, -1, kernel)
 
 
+def _random_detail(rng: np.random.Generator) -> Detail:
+    """Some panels are plain, or a model would learn that whatever is smooth and even cannot be water."""
+    plainness = rng.choice([0.0, 0.35, 0.8], p=[0.4, 0.3, 0.3])
+    return Detail(*np.where(rng.random(5) < plainness, rng.uniform(-0.2, 0.3, 5).clip(0), 1).tolist())
+
+
 def _photograph(panel: Panel, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     reflected_k = np.zeros(FRAME_SIZE[::-1], np.float32)
     for _ in range(rng.poisson(0.5)):
@@ -63,11 +72,14 @@ def _photograph(panel: Panel, rng: np.random.Generator) -> tuple[np.ndarray, np.
     sensor = random_sensor(rng)
     # Cooled cameras are quieter and sharper than the inspector's, and a fixed focus is often out.
     quiet = min(log_uniform(0.3, 1.6, rng), panel.contrast_k / (8 * sensor.noise_k))
+    quiet *= 0.05 if rng.random() < 0.06 else 1
     sensor = replace(
         sensor,
         blur_px=sensor.blur_px * log_uniform(0.6, 1.5, rng),
         noise_k=quiet * sensor.noise_k,
-        stripes_k=quiet * sensor.stripes_k,
+        stripes_k=quiet * sensor.stripes_k * (rng.random() < 0.85),
+        pattern_k=quiet * sensor.pattern_k,
+        vignetting_k=sensor.vignetting_k * (rng.random() < 0.65),
     )
     return observe(scene_c, sensor, rng), wet
 

@@ -29,9 +29,9 @@ def cut_edges(shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
     if rng.random() < 0.15:
         hinge_gap = band(anywhere(shape, rng), 2 * reach, log_uniform(2, 16, rng), outward)
         paint(beyond, [hinge_gap], 1.0, replace=True)
-    if rng.random() < 0.12:
+    if rng.random() < 0.05:
         size = log_uniform(25, 90, rng), log_uniform(25, 90, rng)
-        cut_out = box(anywhere(shape, rng), *size, outward, rounding=rng.uniform(0, 0.6))
+        cut_out = box(anywhere(shape, rng), *size, outward, rounding=rng.uniform(0, 0.3))
         paint(beyond, [cut_out], 1.0, replace=True)
     return beyond
 
