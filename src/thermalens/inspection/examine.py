@@ -147,7 +147,13 @@ def _limits(view: View, scale: Scale | None, recipe: Recipe) -> Limits:
 def _measured(found: Detection, view: View, record: CaptureResult, recipe: Recipe) -> list[Sighting]:
     count, thermal = int(found.labels.max()), view.capture.thermal
     figures = []
-    if thermal and found.image == "thermal" and found.kind != "crack":
+    # Without degrees the figures only pick the best sighting, and a video's other frames will supply that.
+    if (
+        thermal
+        and found.image == "thermal"
+        and found.kind != "crack"
+        and not (view.glance and thermal.unit == "relative")
+    ):
         figures = measure_regions(thermal.values, found.labels, view.searched["thermal"])
     kinds = (
         [found.kind] * count if found.kind else ["cold" if own.contrast < 0 else "warm" for own in figures]
