@@ -26,7 +26,7 @@ from thermalens.training.presets import Preset
 CARD = Card(classes=("crack",), input="visible", network=Network(name="compact", width=32))
 # F1 is over all pixels together, so pictures are drawn in proportion to their crack pixels.
 PRESET = Preset(
-    steps=4000,
+    steps=2000,
     batch=16,
     crop_px=320,
     sampling="inverse-squared-frequency",

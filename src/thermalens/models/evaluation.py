@@ -58,7 +58,7 @@ class Evaluation:
     miou: float
     kappa: float
     classes: dict[str, ClassScores]  # Those in the truth or the prediction, without the background.
-    milliseconds: float  # The median for a picture, from array to labels.
+    milliseconds: float  # The median for a picture, from array to labels. The first also compiles.
     parameters: int | None
     multiply_adds: int | None
 
@@ -99,7 +99,7 @@ def summarise(model: Model, results: Sequence[PictureResult]) -> Evaluation:
         miou=scoring.mean_iou(counts),
         kappa=scoring.kappa(counts),
         classes=classes,
-        milliseconds=statistics.median(result.milliseconds for result in results),
+        milliseconds=statistics.median(result.milliseconds for result in results[1:] or results),
         parameters=model.card.parameters,
         multiply_adds=model.card.multiply_adds,
     )
