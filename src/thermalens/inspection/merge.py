@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import shapely
@@ -36,7 +37,8 @@ def merge(examined: Sequence[Examined], layouts: Sequence[Layout]) -> Merged:
         captures |= {id: placed(captures[id], f"P{number}", pose) for id, pose in layout.to_plane.items()}
         members = [unplaced.pop(id).model_copy(update={"capture": captures[id]}) for id in layout.to_plane]
         views = {one.capture.id: _searched(one.capture) for one in members}
-        area, unit = shapely.union_all(list(views.values())).area, "m" if layout.in_metres else "px"
+        area = shapely.union_all(list(views.values())).area
+        unit: Literal["m", "px"] = "m" if layout.in_metres else "px"
         planes.append(Plane(id=f"P{number}", unit=unit, origin=layout.origin, inspected_area=round(area, 4)))
         looks = sum(view.area for view in views.values()) / (area or 1)
         voting = looks >= _VOTERS and all(one.capture.frame is not None for one in members)

@@ -92,7 +92,8 @@ def _examine_run(unit: WorkUnit) -> Iterator[Examined]:
     source, run, recipe = unit.file.source, unit.run, unit.recipe
     # The run opens with the last frame of the one before, to register its own first frame against.
     start = max(run.start - run.every, 0) if recipe.merge else run.start
-    follower, glances = Follower(), []
+    follower = Follower()
+    glances: list[np.ndarray] = []
     for capture in open_source(source, recipe.reading, start=start, stop=run.stop, every=run.every):
         follows = recipe.merge and capture.frame is not None
         step = follower.step_to(capture.thermal.values) if follows and capture.thermal else None

@@ -8,7 +8,7 @@ import numpy as np
 from thermalens.imaging.geometry import transform, translation
 from thermalens.simulation.fields import blob, smooth_noise
 from thermalens.simulation.honeycomb.panel import Panel, make_panel
-from thermalens.simulation.honeycomb.shapes import log_uniform, paint
+from thermalens.simulation.honeycomb.shapes import anywhere, log_uniform, paint
 from thermalens.simulation.honeycomb.stills import FRAME_SIZE, look, smear
 from thermalens.simulation.honeycomb.surroundings import reflection
 from thermalens.simulation.sensor import observe, random_sensor
@@ -57,7 +57,7 @@ def film(sweep: Sweep, *, every: int = 1) -> Iterator[tuple[np.ndarray, np.ndarr
         motion_px = complex(*(transform(view @ np.linalg.inv(before), middle) - middle)[0])
         scene_c = smear(scene_c, 0.6 * motion_px) + float(drift_k[frame])
         if rng.random() < 0.01:
-            spot = blob(rng.uniform(0, FRAME_SIZE), rng.uniform(6, 16), rng) @ (1, 1j)
+            spot = anywhere(shape, rng) + blob((0, 0), rng.uniform(6, 16), rng) @ (1, 1j)
             paint(scene_c, spot, -contrast_k)
         yield observe(scene_c, sensor, rng), wet
 

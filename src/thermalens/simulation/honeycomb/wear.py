@@ -16,9 +16,9 @@ def wear(frame_c: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     if rng.random() < 0.35:
         return frame
     screen = _gain(frame, rng)
-    for fault, share in [(_emboss, 0.15), (_label, 0.12), (_compress, 0.6)]:
+    for blemish, share in [(_emboss, 0.15), (_label, 0.12), (_compress, 0.6)]:
         if rng.random() < share:
-            screen = fault(screen, rng)
+            screen = blemish(screen, rng)
     values = screen.astype(np.float32)
     return _mask_overlay(values, rng) if rng.random() < 0.3 else values
 
