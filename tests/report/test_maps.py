@@ -69,6 +69,16 @@ def test_a_map_in_degrees_keeps_them_and_hatches_what_was_not_inspected(tmp_path
     assert np.ptp(rgb[32:], axis=2).max() == 0
 
 
+def test_a_sweep_that_lost_its_track_warns_of_counting_twice(tmp_path, crowd):
+    frames = sweep(tmp_path, np.zeros((40, 140)), unit="relative")
+    changes = [{"id": f"c{n}", "source": "sweep.mp4", "frame": n, "plane": f"p{n // 2}"} for n in range(4)]
+    captures = [frame.model_copy(update=own) for frame, own in zip(frames, changes, strict=True)]
+    planes = [Plane(id=name, unit="px", inspected_area=4000) for name in ("p0", "p1")]
+    html = render_page(inspection_of(captures, crowd[:1], planes=planes), Review(), tmp_path)
+    assert html.count('alt="Map of the surface"') == 2
+    assert "track was lost in sweep.mp4" in html
+
+
 def test_a_long_flight_lies_along_the_page_with_north_and_scale_true(tmp_path):
     captures = flight_north(tmp_path, 40)
     sheets = lay_out(GROUND, captures, 1000, max_sheets=6)

@@ -125,6 +125,7 @@ def test_measuring_and_a_new_emissivity(page, folder):
 
 
 def test_a_missed_defect_is_drawn_and_an_outline_is_mended(page, folder):
+    expect(page.get_by_role("button", name="Align by control points")).to_be_disabled()  # It has no photo.
     press(page, "f")
     take(page, "w", "draw")
     drag(page, [(100, 30), (120, 30), (120, 50), (100, 50)])

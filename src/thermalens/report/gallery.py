@@ -40,7 +40,7 @@ class Gallery:
         def weigh(finding: Finding, quality: Quality) -> int:
             best = finding.sightings[0]
             pictures = self._card(StoredCapture(self.folder, captures[best.capture]), best, fusion, quality)
-            return sum(len(picture.jpeg) for picture in pictures)
+            return sum(len(picture.jpeg) + len(picture.outline) for picture in pictures)
 
         wanted = defaultdict(list)
         for finding, quality in zip(findings, qualities(findings, weigh, room_bytes), strict=False):
@@ -78,7 +78,7 @@ class Gallery:
     def prune(self) -> None:
         """Delete the pictures that were not asked for."""
         with naming_errors(self._store, "tidied"):
-            for path in self._store.glob("*"):
+            for path in self._store.glob("*.json"):
                 if path.name not in self.used:
                     path.unlink(missing_ok=True)
 

@@ -18,6 +18,7 @@ _MARGIN = 0.035  # Of the width, on each side.
 _TALLEST = 0.72  # Height over width: a map must leave room on the report's first page.
 _ELONGATED = 2.0  # Longer ground than this is turned to lie along the page,
 _STRIP = 7.0  # and is cut into sheets of about this shape.
+_UNLABELLED = {"minor", "opposite", "surface"}  # Their numbers would crowd out those of the defects.
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ def markers(sheet: Sheet, findings: Sequence[Finding]) -> list[Marker]:
         inside = (boxes[:, :2] >= 0).all(axis=1) & (boxes[:, 2:] <= sheet.size).all(axis=1)
         boxes = boxes[inside & (_overlaps(boxes, labelled) == 0)]
         label = None
-        if len(boxes):
+        if len(boxes) and finding.listing not in _UNLABELLED:
             box = boxes[_overlaps(boxes, outlined).argmin()]
             labelled, label = (
                 np.vstack([labelled, box]),

@@ -2,7 +2,7 @@
 
 import base64
 import mimetypes
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -30,29 +30,18 @@ _WORST = 5
 def render_page(inspection: Inspection, review: Review, folder: Path) -> str:
     """The report. Every finding has a row of figures, and as many as fit in `MAX_BYTES` have a card too."""
     gallery, captures = Gallery(folder), inspection.captures_by_id()
-    degrees = inspection.recipe.report.degrees
-    entries = {
-        finding.id: sections.Entry.of(finding, captures[finding.sightings[0].capture], degrees)
-        for finding in inspection.reported
-    }
-    context = _summary(inspection) | _conditions(inspection)
+    cover = inspection.recipe.report
+    context = _summary(inspection) | _conditions(inspection) | _illustrations(inspection, review, gallery)
     context |= {
         "inspection": inspection,
-        "cover": inspection.recipe.report,
-        "logo": _logo(inspection, folder),
-        "entries": entries,
-        "maps": sections.maps(inspection, gallery),
-        "leading_maps": int(sections.leads_with_map(inspection)),
-        "unshown_maps": len(mapped_planes(inspection)[sections.MAX_MAPS :]),
+        "cover": cover,
+        "entries": {
+            finding.id: sections.Entry.of(finding, captures[finding.sightings[0].capture], cover.degrees)
+            for finding in inspection.reported
+        },
         "unapplied": review.corrections_digest != inspection.corrections_digest,
-        "measured": sections.measured(inspection, review, gallery),
-        "frames": sections.frames(inspection, gallery),
-        "temperature": partial(wording.temperature, degrees=degrees),
+        "temperature": partial(wording.temperature, degrees=cover.degrees),
     }
-    leading = [] if context["leading_maps"] else context["worst"]
-    context["previews"] = [
-        (f, gallery.preview(captures[f.sightings[0].capture], f.sightings[0])) for f in leading
-    ]
     page = _templates().get_template("report.html")
     room_bytes = MAX_BYTES - _HEADINGS_BYTES - len(page.render(context, cards={}).encode())
     carded = [finding for finding in inspection.reported if finding.listing != "minor"]
@@ -74,12 +63,11 @@ def _cards(context: dict[str, Any], pictures: dict[str, list[Picture]], room_byt
 
 
 def _summary(inspection: Inspection) -> dict[str, Any]:
-    findings, recipe = inspection.reported, inspection.recipe
+    findings = inspection.reported
     listings = summary.listings(findings)
     headline = listings.get("headline", [])
     areas = [finding for finding in headline if finding.kind != "crack"]
-    # In a picture of a switchboard, say, the share of its pixels means nothing.
-    one_surface = recipe.headline == "subsurface" or recipe.surface != "all" or "water" in recipe.detectors
+    shared = areas and summary.of_one_surface(inspection.recipe)
     return {
         "findings": findings,
         "listings": listings,
@@ -89,29 +77,47 @@ def _summary(inspection: Inspection) -> dict[str, Any]:
         "priorities": Counter(finding.priority for finding in headline),
         "unreviewed": sum(finding.status == "unreviewed" for finding in findings),
         "total_area": summary.total_area(headline, inspection.captures_by_id()),
-        "affected": summary.affected_share(inspection, areas) if one_surface and areas else None,
+        "affected": summary.affected_share(inspection, areas) if shared else None,
         "worst": headline[:_WORST],
+        "broken": summary.broken_recordings(inspection.captures),
         "period": summary.period(inspection.captures),
     }
 
 
 def _conditions(inspection: Inspection) -> dict[str, Any]:
     captures = inspection.captures
-    files = defaultdict(list)
-    for capture in captures:
-        files[capture.root, capture.source].append(capture)
+    files = Counter((capture.root, capture.source) for capture in captures)
+    scaled = {capture.id for capture in captures if capture.scale}
     return {
         "limits": summary.detection_limits(inspection),
         "left_out": summary.left_out_share(captures),
         "relative": sum(capture.unit == "relative" for capture in captures),
-        "unscaled": sum(capture.scale is None for capture in captures),
+        "unscaled": len(captures) - len(scaled),
+        "unscaled_findings": sum(
+            f.length_m is None and f.sightings[0].capture in scaled for f in inspection.reported
+        ),
         "bases": summary.scale_bases(captures),
         "skipped": summary.remarks((skipped.reason, skipped.source) for skipped in inspection.skipped),
         "warnings": summary.remarks((text, c.source) for c in captures for text in c.warnings),
         "equipment": settings.equipment(inspection),
         "method": settings.method(inspection.recipe),
         "thresholds": settings.thresholds(inspection.recipe),
-        "files": [(source, len(group)) for (_, source), group in files.items()],
+        "files": [(source, frames) for (_, source), frames in files.items()],
+    }
+
+
+def _illustrations(inspection: Inspection, review: Review, gallery: Gallery) -> dict[str, Any]:
+    """All pictures but the cards'. The first page has a map, or else the worst findings."""
+    captures, leads = inspection.captures_by_id(), sections.leads_with_map(inspection)
+    worst = [] if leads else summary.listings(inspection.reported).get("headline", [])[:_WORST]
+    return {
+        "logo": _logo(inspection, gallery.folder),
+        "maps": sections.maps(inspection, gallery),
+        "leading_maps": int(leads),
+        "unshown_maps": len(mapped_planes(inspection)[sections.MAX_MAPS :]),
+        "previews": [(f, gallery.preview(captures[f.sightings[0].capture], f.sightings[0])) for f in worst],
+        "measured": sections.measured(inspection, review, gallery),
+        "frames": sections.frames(inspection, gallery),
     }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 import numpy as np
 
@@ -64,6 +65,12 @@ class Map:
     total_area: str | None
     share: float | None
 
+    @property
+    def sources(self) -> str:
+        """Its first and last file, by which the inspector knows the surface."""
+        ends = (self.captures[0], self.captures[-1])
+        return " to ".join(dict.fromkeys(PurePosixPath(capture.source).name for capture in ends))
+
 
 @dataclass(frozen=True)
 class DrawnMeasurement:
@@ -85,7 +92,7 @@ def leads_with_map(inspection: Inspection) -> bool:
     """Whether the largest map stands for the survey, and not just for a few of its pictures."""
     planes = mapped_planes(inspection)
     mapped = len(captures_on(planes[0], inspection)) if planes else 0
-    return mapped > (0 if "water" in inspection.recipe.detectors else len(inspection.captures) / 3)
+    return mapped > (0 if summary.of_one_surface(inspection.recipe) else len(inspection.captures) / 3)
 
 
 def maps(inspection: Inspection, gallery: Gallery) -> list[Map]:

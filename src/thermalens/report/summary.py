@@ -9,6 +9,7 @@ from typing import get_args
 import shapely
 
 from thermalens.imaging.outlines import to_polygon
+from thermalens.inspection.recipe import Recipe
 from thermalens.inspection.results import CaptureResult, Finding, Inspection, Listing, Plane, Sighting
 from thermalens.report import wording
 from thermalens.report.views import between
@@ -35,6 +36,11 @@ def sightings_by_capture(findings: Iterable[Finding]) -> defaultdict[str, list[t
         for sighting in finding.sightings:
             seen[sighting.capture].append((finding, sighting))
     return seen
+
+
+def of_one_surface(recipe: Recipe) -> bool:
+    """Whether the survey covers a deck or a panel, and not assorted things such as switchboards."""
+    return recipe.headline == "subsurface" or recipe.surface != "all" or "water" in recipe.detectors
 
 
 def headline_noun(inspection: Inspection) -> str:
@@ -137,6 +143,13 @@ def remarks(said: Iterable[tuple[str, str]]) -> list[Remark]:
         example = f" (In {group[0][1]}; the figures differ among the others.)" if len(texts) > 1 else ""
         grouped.append(Remark(texts[0] + example, sources))
     return sorted(grouped, key=lambda remark: -len(remark.sources))
+
+
+def broken_recordings(captures: Sequence[CaptureResult]) -> list[str]:
+    """The recordings in which the track was lost, so that their frames lie on several planes."""
+    placed = dict.fromkeys((c.root, c.source, c.plane) for c in captures if c.frame is not None and c.plane)
+    planes = Counter((root, source) for root, source, _ in placed)
+    return [source for (_, source), number in planes.items() if number > 1]
 
 
 def period(captures: Sequence[CaptureResult]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -36,28 +36,22 @@ class Quality:
     overview_px: int | None
 
 
-@dataclass(frozen=True)
 class StoredCapture:
     """A capture's stored pictures, each decoded when it is first needed."""
 
-    folder: Path
-    result: CaptureResult
-
-    @cached_property
-    def values(self) -> np.ndarray | None:
-        return load_thermogram(self.folder, self.result)
-
-    @cached_property
-    def photo(self) -> tuple[np.ndarray, np.ndarray] | None:
-        return load_photo(self.folder, self.result)
+    def __init__(self, folder: Path, result: CaptureResult) -> None:
+        self.result = result
+        # Not cached properties: in Python 3.11 those share one lock, and threads would decode in turn.
+        self._values = cache(partial(load_thermogram, folder, result))
+        self._photo = cache(partial(load_photo, folder, result))
 
     def view(self, image: Role, homography: np.ndarray, size: Size) -> np.ndarray:
         """The values or the photo on a canvas. `homography` leads there from the picture at its full size."""
-        if image == "thermal" and self.values is not None:
-            return resample(self.values, homography, size)
-        if self.photo is None:
+        if image == "thermal" and (values := self._values()) is not None:
+            return resample(values, homography, size)
+        if (stored := self._photo()) is None:
             return np.full((*size[::-1], 3), PAPER_RGB, np.uint8)
-        photo, to_stored = self.photo
+        photo, to_stored = stored
         return resample(photo, homography @ np.linalg.inv(to_stored), size)
 
 
@@ -119,15 +113,16 @@ def overview(
     """A whole picture with its sightings outlined, and shaded where it was not inspected."""
     result = capture.result
     to_view, size = fitted(result.size_of(image), width_px)
-    rgb, details = _coloured(capture, image, capture.view(image, to_view, size))
+    view, left_out = capture.view(image, to_view, size), np.zeros(size[::-1], bool)
     if (to_image := between(result, result.main_image, image)) is not None:
         inspected = np.zeros(size[::-1], np.uint8)
         paint(inspected, result.inspected, to_view @ to_image)
         covered = warp(np.ones(result.size[::-1], bool), to_view @ to_image, size)
-        rgb = shaded(rgb, covered & (inspected == 0))
+        left_out = covered & (inspected == 0)
+    rgb, details = _coloured(capture, image, view, counted=~left_out)
     placed = [(sighting, between(result, sighting.image, image)) for sighting in sightings]
     outline = "".join(_path(sighting, to_view @ step) for sighting, step in placed if step is not None)
-    return Picture.of(rgb, jpeg, **details | {"caption": "Whole frame", "outline": outline})
+    return Picture.of(shaded(rgb, left_out), jpeg, **details | {"caption": "Whole frame", "outline": outline})
 
 
 def _roles(capture: CaptureResult) -> list[Role]:
@@ -154,12 +149,17 @@ def fitted(picture: Size, width_px: int) -> tuple[np.ndarray, Size]:
 
 
 def _coloured(
-    capture: StoredCapture, image: Role, view: np.ndarray, sighting: Sighting | None = None
+    capture: StoredCapture,
+    image: Role,
+    view: np.ndarray,
+    sighting: Sighting | None = None,
+    *,
+    counted: np.ndarray | None = None,
 ) -> tuple[np.ndarray, dict[str, object]]:
-    """A view as RGB, and its details."""
+    """A view as RGB, and its details. The palette suits `sighting`, or the pixels that are `counted`."""
     if image == "visible":
         return view, {"caption": "Photo"}
-    low, high = display_range(view[::3, ::3])
+    low, high = display_range((view if counted is None else np.where(counted, view, np.nan))[::3, ::3])
     if sighting and (bounds := span_bounds(sighting)):
         low, high = float(np.clip(low, *bounds[:2])), float(np.clip(high, *bounds[2:]))
     span_c = (low, high) if capture.result.unit == "celsius" else None

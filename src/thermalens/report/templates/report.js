@@ -15,7 +15,10 @@ function readFinding(row, rank) {
   const [contrast, metres, pixels] = row.dataset.by.split(" ").map(Number);
   const card = row.id ? null : document.getElementById(id);
   const cell = (name) => row.cells[COLUMNS[name]].textContent.trim();
-  const text = [...row.cells, card].map((part) => part?.textContent).join(" ").toLowerCase();
+  const text = [...row.cells, card]
+    .map((part) => part?.textContent)
+    .join(" ")
+    .toLowerCase();
   return { id, rank, row, card, contrast, metres, pixels, cell, text };
 }
 
@@ -43,5 +46,6 @@ if (form) {
   let findings;
   form.hidden = false;
   form.onsubmit = (event) => event.preventDefault();
-  form.oninput = () => show((findings ??= [...document.querySelectorAll(".schedule tbody tr")].map(readFinding)));
+  form.oninput = () =>
+    show((findings ??= [...document.querySelectorAll(".schedule tbody tr")].map(readFinding)));
 }

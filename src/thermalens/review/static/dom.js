@@ -29,7 +29,11 @@ export const svg = (tag, attributes = {}, ...children) =>
 export function segments(label, choices, chosen, choose) {
   const button = ([value, text]) =>
     html("button", { "aria-pressed": value === chosen, onclick: () => choose(value) }, text);
-  return html("div", { class: "segments", role: "group", "aria-label": label }, Object.entries(choices).map(button));
+  return html(
+    "div",
+    { class: "segments", role: "group", "aria-label": label },
+    Object.entries(choices).map(button),
+  );
 }
 
 export const options = (choices, chosen) =>

@@ -3,18 +3,28 @@
 export const IDENTITY = similarity(1, 0, 0);
 
 export function similarity(scale, x, y) {
-  return [[scale, 0, x], [0, scale, y], [0, 0, 1]];
+  return [
+    [scale, 0, x],
+    [0, scale, y],
+    [0, 0, 1],
+  ];
 }
 
 /** From a picture to its resized copy. */
 export function resizing(source, target) {
   const [x, y] = [target[0] / source[0], target[1] / source[1]];
-  return [[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]];
+  return [
+    [x, 0, (x - 1) / 2],
+    [0, y, (y - 1) / 2],
+    [0, 0, 1],
+  ];
 }
 
 /** The homography that applies the last of `steps` first. */
 export const compose = (...steps) =>
-  steps.reduce((a, b) => a.map((row) => b.map((_, j) => row[0] * b[0][j] + row[1] * b[1][j] + row[2] * b[2][j])));
+  steps.reduce((a, b) =>
+    a.map((row) => b.map((_, j) => row[0] * b[0][j] + row[1] * b[1][j] + row[2] * b[2][j])),
+  );
 
 export function invert(m) {
   const at = (i, j) => m[i % 3][j % 3];
@@ -40,7 +50,12 @@ export function boundsOf(points) {
 
 export const frameOf = ([width, height]) => [-0.5, -0.5, width - 0.5, height - 0.5];
 
-export const cornersOf = ([left, top, right, bottom]) => [[left, top], [right, top], [right, bottom], [left, bottom]];
+export const cornersOf = ([left, top, right, bottom]) => [
+  [left, top],
+  [right, top],
+  [right, bottom],
+  [left, bottom],
+];
 
 /** From one of a capture's pictures to another, or null if they are not aligned. */
 export function between(capture, source, target) {

@@ -7,10 +7,28 @@ import { VIEWS, chooseView } from "./scene.js";
 import { toggleFit, viewer } from "./stage.js";
 import { state, update } from "./store.js";
 import { TOOLS, confirm, take } from "./tools/toolbox.js";
-import { DEPTHS, PRIORITIES, cycle, open, settle, step, stepSighting, toggleChecked, waiting } from "./triage.js";
+import {
+  DEPTHS,
+  PRIORITIES,
+  cycle,
+  open,
+  settle,
+  step,
+  stepSighting,
+  toggleChecked,
+  waiting,
+} from "./triage.js";
 
 const ZOOM_STEP = 1.4;
-const SIGNS = { arrowdown: "↓", arrowup: "↑", arrowleft: "←", arrowright: "→", " ": "Space", enter: "Enter", escape: "Esc" };
+const SIGNS = {
+  arrowdown: "↓",
+  arrowup: "↑",
+  arrowleft: "←",
+  arrowright: "→",
+  " ": "Space",
+  enter: "Enter",
+  escape: "Esc",
+};
 const showKeys = () => byId("keys").showModal();
 
 // The keys, what they do in words, and the deed. Only moving repeats when a key is held.
@@ -35,7 +53,11 @@ const COMMANDS = [
   [["e"], "List findings or captures", () => chooseTab(state.tab === "findings" ? "captures" : "findings")],
   [["/"], "Search", () => byId("filters").elements.text.select()],
   ...MOVING,
-  ...Object.entries(VIEWS).map(([view, { label }], index) => [[`${index + 1}`], label, () => chooseView(view)]),
+  ...Object.entries(VIEWS).map(([view, { label }], index) => [
+    [`${index + 1}`],
+    label,
+    () => chooseView(view),
+  ]),
   [["f"], "Whole picture, or the finding", toggleFit],
   [["o"], "Show or hide outlines", () => update({ outlines: !state.outlines })],
   ...Object.entries(TOOLS).map(([name, { key, label }]) => [[key], label, () => take(name)]),
@@ -54,20 +76,34 @@ addEventListener("keydown", (event) => {
   // A control that was reached by Tab keeps its own keys.
   if (target.matches("button, a, input") && /^(enter| |arrow.*)$/.test(key)) return;
   const held = event.ctrlKey || event.metaKey || event.altKey;
-  const command = COMMANDS.find(([keys]) => keys.includes(held ? key === "z" && !event.shiftKey && "u" : key));
+  const command = COMMANDS.find(([keys]) =>
+    keys.includes(held ? key === "z" && !event.shiftKey && "u" : key),
+  );
   if (!command) return;
   event.preventDefault();
   if (!event.repeat || MOVING.includes(command)) command[2]();
 });
 
 // After the mouse has used a control, the keys go back to the page.
-addEventListener("click", ({ target, detail }) => detail && target.closest("button, a, [type=checkbox], [type=range]")?.blur());
+addEventListener(
+  "click",
+  ({ target, detail }) => detail && target.closest("button, a, [type=checkbox], [type=range]")?.blur(),
+);
 addEventListener("change", ({ target }) => target.matches("select") && target.blur());
 
 byId("help").onclick = showKeys;
 fill(
   byId("keys").querySelector("dl"),
   COMMANDS.map(([keys, label]) =>
-    html("div", {}, html("dt", {}, keys.map((key) => html("kbd", {}, SIGNS[key] ?? key.toUpperCase()))), html("dd", {}, label)),
+    html(
+      "div",
+      {},
+      html(
+        "dt",
+        {},
+        keys.map((key) => html("kbd", {}, SIGNS[key] ?? key.toUpperCase())),
+      ),
+      html("dd", {}, label),
+    ),
   ),
 );

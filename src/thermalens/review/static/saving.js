@@ -109,12 +109,15 @@ export async function sync() {
 function adopt(survey) {
   const indexed = (rows) => new Map(rows.map((row) => [row.id, row]));
   api.details.forget();
-  update({ survey: { ...survey, findingsById: indexed(survey.findings), capturesById: indexed(survey.captures) } });
+  update({
+    survey: { ...survey, findingsById: indexed(survey.findings), capturesById: indexed(survey.captures) },
+  });
 }
 
 function follow(job) {
   if (state.job?.running && job && !job.running) {
-    const done = job.name === "apply" ? "The corrections are applied, and the report is built." : "The report is built.";
+    const done =
+      job.name === "apply" ? "The corrections are applied, and the report is built." : "The report is built.";
     tell(job.error ?? done, job.error ? "fault" : "done");
   }
   update({ job });

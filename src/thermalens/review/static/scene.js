@@ -15,7 +15,8 @@ export const VIEWS = {
   map: { label: "Map", possible: (capture) => capture.plane },
 };
 
-const seenIn = (capture, finding) => capture.sightings.find((one) => one.finding === finding)?.image ?? capture.main;
+const seenIn = (capture, finding) =>
+  capture.sightings.find((one) => one.finding === finding)?.image ?? capture.main;
 
 export function chooseView(view) {
   const capture = state.scene?.capture;
@@ -48,7 +49,8 @@ async function load(finding, captureId) {
     map && api.picture(`${mapPath}/picture?v=${map.version}`),
   ]);
   // An aligned photo is laid on the thermogram's grid, so that nothing moves when the view changes.
-  const image = view === "photo" && (!capture.homography || state.tool === "surface") ? "visible" : capture.main;
+  const image =
+    view === "photo" && (!capture.homography || state.tool === "surface") ? "visible" : capture.main;
   return { details, capture, view, image, values, photo, fusion, map, mosaic, address };
 }
 

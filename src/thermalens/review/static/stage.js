@@ -24,7 +24,8 @@ export const toWorld = (image) => between(state.scene.capture, image, state.scen
 export const fromWorld = (image) => between(state.scene.capture, state.scene.image, image);
 
 const worldFrame = ({ map, capture, image }) => frameOf(map ? map.size : sizeOf(capture, image));
-const mapped = (homography, outline) => outline.map((ring) => ring.map((point) => transform(homography, point)));
+const mapped = (homography, outline) =>
+  outline.map((ring) => ring.map((point) => transform(homography, point)));
 
 function outlinesInView() {
   const { map, capture } = state.scene;
@@ -76,7 +77,12 @@ function layers() {
   const { capture, view, photo, fusion, map, mosaic, address } = state.scene;
   const original = sharp.address === address("original") && sharp.photo;
   if (map) return [{ element: mosaic, size: map.size, toWorld: IDENTITY }];
-  const layer = (element, image, style) => ({ element, size: sizeOf(capture, image), toWorld: toWorld(image), style });
+  const layer = (element, image, style) => ({
+    element,
+    size: sizeOf(capture, image),
+    toWorld: toWorld(image),
+    style,
+  });
   const clipPath = view === "swipe" ? `inset(0 ${100 - 100 * swipeShare}% 0 0)` : "";
   return [
     ["photo", "swipe"].includes(view) && layer(original || photo, "visible"),
@@ -114,7 +120,9 @@ function findingShape({ finding, outline }, labelled) {
     const [across, down] = [corner % 3 ? -reach : reach, corner < 2 ? reach : -reach];
     return `M${x + across} ${y}H${x}V${y + down}`;
   };
-  const brackets = cornersOf([left - reach, top - reach, right + reach, bottom + reach]).map(bracket).join("");
+  const brackets = cornersOf([left - reach, top - reach, right + reach, bottom + reach])
+    .map(bracket)
+    .join("");
   const [{ status, kind }, d] = [findingRow(finding), viewer.rings(outline)];
   return svg(
     "g",
@@ -127,12 +135,15 @@ function findingShape({ finding, outline }, labelled) {
 
 function drawLegend() {
   const map = state.scene?.map;
-  const metres = map?.pixelsPerMetre && 10 ** Math.round(Math.log10(90 / (map.pixelsPerMetre * viewer.scale)));
+  const metres =
+    map?.pixelsPerMetre && 10 ** Math.round(Math.log10(90 / (map.pixelsPerMetre * viewer.scale)));
   const width = `${metres * map?.pixelsPerMetre * viewer.scale}px`;
   fill(
     byId("legend"),
-    metres && html("span", { class: "ruler", style: { width } }, metres < 1 ? `${1000 * metres} mm` : `${metres} m`),
-    map?.northDeg != null && html("span", {}, html("b", { style: { rotate: `${map.northDeg}deg` } }, "↑"), " N"),
+    metres &&
+      html("span", { class: "ruler", style: { width } }, metres < 1 ? `${1000 * metres} mm` : `${metres} m`),
+    map?.northDeg != null &&
+      html("span", {}, html("b", { style: { rotate: `${map.northDeg}deg` } }, "↑"), " N"),
   );
 }
 
@@ -141,7 +152,12 @@ async function sharpen() {
   const { scene } = state;
   if (!scene?.photo || sharp.address === scene.address("original") || !toWorld("visible")) return;
   const [width] = sizeOf(scene.capture, "visible");
-  const [left, , right] = boundsOf([[0, 0], [width, 0]].map((point) => transform(toWorld("visible"), point)));
+  const [left, , right] = boundsOf(
+    [
+      [0, 0],
+      [width, 0],
+    ].map((point) => transform(toWorld("visible"), point)),
+  );
   if (scene.photo.naturalWidth >= Math.min(width, viewer.scale * (right - left) * 0.7)) return;
   const wanted = (sharp = { address: scene.address("original") });
   wanted.photo = await api.freshPicture(wanted.address).catch(() => null);
@@ -166,7 +182,9 @@ watch(["scene"], () => {
   const { scene } = state;
   viewer.pane.dataset.shown = scene?.details?.id ?? "";
   if (!scene) return showLayers();
-  const at = scene.map ? scene.capture.plane : [state.tab === "findings" && scene.details?.id, scene.capture.id, scene.image].join();
+  const at = scene.map
+    ? scene.capture.plane
+    : [state.tab === "findings" && scene.details?.id, scene.capture.id, scene.image].join();
   if (at !== looking.at) {
     looking = { at, whole: Boolean(scene.map) || state.tab === "captures" || state.tool === "surface" };
     viewer.fit(boxInView());

@@ -19,7 +19,8 @@ export function listed(rows = allRows()) {
   const words = (row) => row.name ?? `${row.id} ${row.note} ${captureRow(row.capture).name}`;
   return rows.filter(
     (row) =>
-      tests.every(([name, value]) => row[name] === value) && (!sought || words(row).toLowerCase().includes(sought)),
+      tests.every(([name, value]) => row[name] === value) &&
+      (!sought || words(row).toLowerCase().includes(sought)),
   );
 }
 
@@ -33,9 +34,13 @@ function around() {
 export const following = () => around()[0];
 
 /** The listed findings that still want a decision, from the current one round to it. */
-export const waiting = () => around().flat().filter((row) => row.status === "unreviewed");
+export const waiting = () =>
+  around()
+    .flat()
+    .filter((row) => row.status === "unreviewed");
 
-const unreviewedIn = (capture) => capture.findings.find((id) => findingRow(id).status === "unreviewed") ?? null;
+const unreviewedIn = (capture) =>
+  capture.findings.find((id) => findingRow(id).status === "unreviewed") ?? null;
 
 export function open(row) {
   if (!row) return;

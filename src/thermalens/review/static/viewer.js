@@ -43,7 +43,10 @@ export class Viewer {
   /** Each layer is `{ element, size, toWorld, style }`: the element stands for a picture of that size. */
   show(layers) {
     this.#layers = layers;
-    fill(this.#pictures, layers.map((layer) => html("div", { style: layer.style ?? {} }, layer.element)));
+    fill(
+      this.#pictures,
+      layers.map((layer) => html("div", { style: layer.style ?? {} }, layer.element)),
+    );
     this.draw();
   }
 
@@ -52,7 +55,9 @@ export class Viewer {
     const [width, height] = [this.pane.clientWidth, this.pane.clientHeight];
     const room = (length) => Math.max(length - 2 * MARGIN_PX, 1);
     const scale = Math.min(room(width) / (right - left), room(height) / (bottom - top));
-    this.#place(similarity(scale, (width - scale * (left + right)) / 2, (height - scale * (top + bottom)) / 2));
+    this.#place(
+      similarity(scale, (width - scale * (left + right)) / 2, (height - scale * (top + bottom)) / 2),
+    );
   }
 
   zoom(factor, [x, y] = [this.pane.clientWidth / 2, this.pane.clientHeight / 2]) {
@@ -64,7 +69,8 @@ export class Viewer {
   screen = (point) => transform(this.#toScreen, point);
 
   /** An SVG path through points of the world. */
-  line = (points) => `M${points.map((point) => this.screen(point).map((value) => value.toFixed(1))).join(" ")}`;
+  line = (points) =>
+    `M${points.map((point) => this.screen(point).map((value) => value.toFixed(1))).join(" ")}`;
 
   rings = (outline) => outline.map((ring) => `${this.line(ring)}z`).join("");
 

@@ -11,8 +11,13 @@ function profile(values) {
   const known = values.filter((value) => value !== null);
   if (known.length < 2) return null;
   const [low, high] = [Math.min(...known), Math.max(...known)];
-  const step = (value, x) => (value === null ? "" : `${values[x - 1] == null ? "M" : "L"}${x} ${(high - value) / (high - low || 1)}`);
-  const attributes = { class: "profile", viewBox: `0 -0.05 ${values.length - 1} 1.1`, preserveAspectRatio: "none" };
+  const step = (value, x) =>
+    value === null ? "" : `${values[x - 1] == null ? "M" : "L"}${x} ${(high - value) / (high - low || 1)}`;
+  const attributes = {
+    class: "profile",
+    viewBox: `0 -0.05 ${values.length - 1} 1.1`,
+    preserveAspectRatio: "none",
+  };
   return svg("svg", attributes, svg("path", { d: values.map(step).join("") }));
 }
 
@@ -29,12 +34,17 @@ function readingCard(reading, ...heading) {
 
 function keptCard(reading) {
   const { measurement } = reading;
-  const rename = ({ target }) => actAndSync({ do: "measure", remove: [measurement], add: [{ ...measurement, label: target.value }] });
+  const rename = ({ target }) =>
+    actAndSync({ do: "measure", remove: [measurement], add: [{ ...measurement, label: target.value }] });
   const name = { value: measurement.label, placeholder: capitalised(measurement.tool), maxlength: 80 };
   return readingCard(
     reading,
     html("input", { ...name, "aria-label": "Name of the measurement", onchange: rename }),
-    html("button", { class: "plain", onclick: () => actAndSync({ do: "measure", remove: [measurement] }) }, "Remove"),
+    html(
+      "button",
+      { class: "plain", onclick: () => actAndSync({ do: "measure", remove: [measurement] }) },
+      "Remove",
+    ),
   );
 }
 
@@ -53,7 +63,9 @@ function radiometry({ id, radiometry: used, correction }) {
   const shown = (celsius) => (celsius == null ? null : Number(toShown(celsius).toFixed(1)));
   async function onsubmit(event) {
     event.preventDefault();
-    const [emissivity, reflected] = [...new FormData(event.target).values()].map((text) => (text ? Number(text) : null));
+    const [emissivity, reflected] = [...new FormData(event.target).values()].map((text) =>
+      text ? Number(text) : null,
+    );
     const reflected_c = reflected === null ? null : fromShown(reflected);
     document.activeElement.blur();
     if (await actAndSync({ do: "correct", capture: id, emissivity, reflected_c })) startJob("apply");
@@ -61,8 +73,18 @@ function radiometry({ id, radiometry: used, correction }) {
   return html(
     "form",
     { class: "radiometry", onsubmit },
-    html("label", {}, "Emissivity", input("emissivity", correction.emissivity, used.emissivity.toFixed(2), { min: 0.01, max: 1 })),
-    html("label", {}, `Reflected, ${degreesSign()}`, input("reflected", shown(correction.reflected_c), shown(used.reflected_c))),
+    html(
+      "label",
+      {},
+      "Emissivity",
+      input("emissivity", correction.emissivity, used.emissivity.toFixed(2), { min: 0.01, max: 1 }),
+    ),
+    html(
+      "label",
+      {},
+      `Reflected, ${degreesSign()}`,
+      input("reflected", shown(correction.reflected_c), shown(used.reflected_c)),
+    ),
     html("button", {}, "Update"),
   );
 }

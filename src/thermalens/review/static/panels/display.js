@@ -40,14 +40,20 @@ viewer.onhover = (point) => {
   const toThermal = point && scene?.values && !scene.map && fromWorld("thermal");
   const value = toThermal ? valueAt(scene, transform(toThermal, point)) : NaN;
   const degrees = scene?.capture.unit === "celsius";
-  const text = degrees ? `${toShown(value).toFixed(1)} ${degreesSign()}` : `${value.toPrecision(3)} (relative)`;
+  const text = degrees
+    ? `${toShown(value).toFixed(1)} ${degreesSign()}`
+    : `${value.toPrecision(3)} (relative)`;
   byId("cursor").value = Number.isNaN(value) ? "" : text.replace("-", "−");
 };
 
 watch(["range", "palette", "scene"], () => {
   const { scene, range } = state;
   const coloured = Boolean(range && scene?.values) && ["thermal", "swipe"].includes(scene.view);
-  if (!palette.length) fill(palette, options(Object.fromEntries(Object.keys(state.palettes).map((name) => [name, capitalised(name)]))));
+  if (!palette.length)
+    fill(
+      palette,
+      options(Object.fromEntries(Object.keys(state.palettes).map((name) => [name, capitalised(name)]))),
+    );
   for (const control of [palette, low, high, level, span, auto]) control.disabled = !coloured;
   low.hidden = high.hidden = scene?.capture.unit !== "celsius";
   paint(byId("ramp"), RAMP, [0, 255]);
@@ -62,7 +68,11 @@ watch(["scene", "outlines"], () => {
   const { scene } = state;
   const viewButton = ([view, { label, possible }], index) => {
     const attributes = { "aria-pressed": view === scene?.view, disabled: !scene || !possible(scene.capture) };
-    return html("button", { ...attributes, title: `${label} (${index + 1})`, onclick: () => chooseView(view) }, label);
+    return html(
+      "button",
+      { ...attributes, title: `${label} (${index + 1})`, onclick: () => chooseView(view) },
+      label,
+    );
   };
   fill(byId("views"), Object.entries(VIEWS).map(viewButton));
   byId("outlines").setAttribute("aria-pressed", state.outlines);

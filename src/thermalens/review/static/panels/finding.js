@@ -10,7 +10,12 @@ const note = byId("note");
 function verdictButton(row, status, label, key) {
   const pressed = row.status === status;
   const onclick = () => (pressed ? decide({ status: "unreviewed" }) : settle(status));
-  return html("button", { class: status, "aria-pressed": pressed, onclick }, label, html("kbd", { "aria-hidden": true }, key));
+  return html(
+    "button",
+    { class: status, "aria-pressed": pressed, onclick },
+    label,
+    html("kbd", { "aria-hidden": true }, key),
+  );
 }
 
 const field = (label, key, control) =>
@@ -21,11 +26,30 @@ function content(row, details) {
   const onchange = ({ target }) => decide({ kind: target.value });
   const remarks = details ? [details.evidence, details.apart, ORIGINS[details.origin], details.position] : [];
   return [
-    html("h2", {}, html("b", {}, row.id), kinds[row.kind], html("span", { class: `pill ${row.status}` }, STATUSES[row.status])),
-    html("div", { class: "verdicts" }, verdictButton(row, "accepted", "Accept", "A"), verdictButton(row, "rejected", "Reject", "R")),
+    html(
+      "h2",
+      {},
+      html("b", {}, row.id),
+      kinds[row.kind],
+      html("span", { class: `pill ${row.status}` }, STATUSES[row.status]),
+    ),
+    html(
+      "div",
+      { class: "verdicts" },
+      verdictButton(row, "accepted", "Accept", "A"),
+      verdictButton(row, "rejected", "Reject", "R"),
+    ),
     field("Kind", "T", html("select", { "aria-label": "Kind", onchange }, options(kinds, row.kind))),
-    field("Depth", "D", segments("Depth", DEPTHS, row.depth, (depth) => decide({ depth }))),
-    field("Priority", "P", segments("Priority", PRIORITIES, row.priority, (priority) => decide({ priority }))),
+    field(
+      "Depth",
+      "D",
+      segments("Depth", DEPTHS, row.depth, (depth) => decide({ depth })),
+    ),
+    field(
+      "Priority",
+      "P",
+      segments("Priority", PRIORITIES, row.priority, (priority) => decide({ priority })),
+    ),
     details && figures(details.figures),
     remarks.filter(Boolean).map((text) => html("p", { class: "remark" }, text)),
   ];

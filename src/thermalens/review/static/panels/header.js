@@ -46,7 +46,11 @@ let timer;
 
 watch(["toast"], () => {
   const { toast } = state;
-  Object.assign(byId("toast"), { hidden: !toast, textContent: toast?.text, className: `toast ${toast?.tone}` });
+  Object.assign(byId("toast"), {
+    hidden: !toast,
+    textContent: toast?.text,
+    className: `toast ${toast?.tone}`,
+  });
   clearTimeout(timer);
   if (toast) timer = setTimeout(() => update({ toast: null }), TOAST_MS[toast.tone]);
 });

@@ -26,7 +26,11 @@ function captureContent(row) {
   return [
     html("span", { title: row.name }, row.name),
     html("small", {}, `${count || "No"} finding${count === 1 ? "" : "s"}${row.doubts ? " · doubtful" : ""}`),
-    html("span", { class: `mark ${row.checked ? "accepted" : ""}`, title: "Checked all over" }, row.checked && "✓"),
+    html(
+      "span",
+      { class: `mark ${row.checked ? "accepted" : ""}`, title: "Checked all over" },
+      row.checked && "✓",
+    ),
   ];
 }
 
@@ -52,12 +56,14 @@ function drawRows() {
 function reveal() {
   const top = rows.findIndex((row) => row.id === currentId()) * ROW_PX;
   // One more row stays in sight on either side.
-  if (top >= 0) list.scrollTop = Math.min(Math.max(list.scrollTop, top + 2 * ROW_PX - list.clientHeight), top - ROW_PX);
+  if (top >= 0)
+    list.scrollTop = Math.min(Math.max(list.scrollTop, top + 2 * ROW_PX - list.clientHeight), top - ROW_PX);
 }
 
 export function chooseTab(tab) {
   update({ tab });
-  if (tab === "findings" && !state.selected) open(findingRow(captureRow().findings[0] ?? null) ?? listed()[0]);
+  if (tab === "findings" && !state.selected)
+    open(findingRow(captureRow().findings[0] ?? null) ?? listed()[0]);
 }
 
 function drawTabs() {
@@ -73,7 +79,8 @@ function drawTabs() {
   for (const [name, labels] of Object.entries(choices)) {
     const select = filters.elements[name];
     select.hidden = state.tab !== "findings";
-    if (select.length !== Object.keys(labels).length + 1) fill(select, options({ "": `Any ${name}`, ...labels }, select.value));
+    if (select.length !== Object.keys(labels).length + 1)
+      fill(select, options({ "": `Any ${name}`, ...labels }, select.value));
   }
 }
 

@@ -26,7 +26,10 @@ function pairs({ thermal, visible }) {
 
 async function refit() {
   const points = pairs(state.draft);
-  const fit = points.length < LEAST_PAIRS ? null : await api.post("alignment", points).catch(({ message }) => ({ message }));
+  const fit =
+    points.length < LEAST_PAIRS
+      ? null
+      : await api.post("alignment", points).catch(({ message }) => ({ message }));
   if (aligning() && String(points) === String(pairs(state.draft))) change({ fit });
 }
 
@@ -45,15 +48,17 @@ function marking(pane, side, other) {
     // A second click on one side moves the point that still waits for its partner.
     click: (point) => place(side, Math.min(state.draft[side].length, state.draft[other].length), point),
     shapes: () =>
-      state.draft[side].map(pane.screen).map(([cx, cy], index) =>
-        svg(
-          "g",
-          { class: "gauge" },
-          svg("circle", { cx, cy, r: 7 }),
-          svg("path", { d: `M${cx} ${cy}m-2 0h4m-2-2v4` }),
-          tag([cx + 9, cy - 8], String(index + 1)),
+      state.draft[side]
+        .map(pane.screen)
+        .map(([cx, cy], index) =>
+          svg(
+            "g",
+            { class: "gauge" },
+            svg("circle", { cx, cy, r: 7 }),
+            svg("path", { d: `M${cx} ${cy}m-2 0h4m-2-2v4` }),
+            tag([cx + 9, cy - 8], String(index + 1)),
+          ),
         ),
-      ),
   };
 }
 
@@ -64,7 +69,9 @@ function verdict({ thermal, visible, fit }) {
   if (!fit) return `Click one place in both pictures: ${thermal.length} of ${LEAST_PAIRS} pairs.`;
   if (fit.message) return fit.message;
   if (!fit.trusted) return `Doubtful: ${fit.doubt}.`;
-  return fit.residual_px == null ? "A fifth pair would give a residual." : `Residual ${fit.residual_px.toFixed(1)} px`;
+  return fit.residual_px == null
+    ? "A fifth pair would give a residual."
+    : `Residual ${fit.residual_px.toFixed(1)} px`;
 }
 
 async function save(control_points, control_points_for_all) {
@@ -84,7 +91,7 @@ export const align = {
   label: "Align by control points",
   key: "g",
   icon: "M2.5 2.5h10v10h-10zM7.5 7.5h10v10h-10z",
-  possible: ({ capture }) => Boolean(capture.unit && capture.hasPhoto),
+  possible: ({ capture }) => capture.unit && capture.hasPhoto,
   start() {
     const { capture } = state.scene;
     const points = capture.correction.control_points ?? [];
@@ -97,7 +104,11 @@ export const align = {
   options() {
     const { thermal, visible, fit } = state.draft;
     const saving = (label, forAll) =>
-      html("button", { class: "primary", disabled: !fit?.trusted, onclick: () => save(pairs(state.draft), forAll) }, label);
+      html(
+        "button",
+        { class: "primary", disabled: !fit?.trusted, onclick: () => save(pairs(state.draft), forAll) },
+        label,
+      );
     const saved = state.scene.capture.correction.control_points;
     return [
       html("span", { id: "residual" }, verdict(state.draft)),
@@ -112,7 +123,11 @@ export const align = {
 };
 
 const onPhoto = marking(partner, "visible", "thermal");
-Object.assign(partner, { onpress: onPhoto.press, onclick: onPhoto.click, shapes: () => aligning() && onPhoto.shapes() });
+Object.assign(partner, {
+  onpress: onPhoto.press,
+  onclick: onPhoto.click,
+  shapes: () => aligning() && onPhoto.shapes(),
+});
 
 watch(["draft", "scene", "range", "palette"], () => {
   partner.pane.hidden = !aligning();
@@ -120,5 +135,7 @@ watch(["draft", "scene", "range", "palette"], () => {
   const { capture, photo, values } = state.scene;
   const toWorld = state.draft.fit?.homography;
   const thermal = toWorld && { element: paint(overlay, values, state.range), size: capture.size, toWorld };
-  partner.show([{ element: photo, size: sizeOf(capture, "visible"), toWorld: IDENTITY }, thermal].filter(Boolean));
+  partner.show(
+    [{ element: photo, size: sizeOf(capture, "visible"), toWorld: IDENTITY }, thermal].filter(Boolean),
+  );
 });

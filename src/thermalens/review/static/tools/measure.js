@@ -34,7 +34,12 @@ function shape({ tool, points }, text) {
   const placed = through.map((point) => transform(toWorld("thermal"), point));
   const ending = { spot: "m-10 0h7m6 0h7m-10-10v7m0 6v7", box: "z", line: "" }[tool];
   const [x, y] = viewer.screen(placed[0]);
-  return svg("g", { class: "gauge" }, svg("path", { d: viewer.line(placed) + ending }), tag([x + 6, y - 8], text));
+  return svg(
+    "g",
+    { class: "gauge" },
+    svg("path", { d: viewer.line(placed) + ending }),
+    tag([x + 6, y - 8], text),
+  );
 }
 
 const headline = (reading) => {
@@ -45,7 +50,9 @@ const headline = (reading) => {
 export function keptShapes() {
   const { map, capture } = state.scene;
   if (map || !state.outlines || !toWorld("thermal")) return [];
-  return capture.measurements.map((kept) => shape(kept.measurement, kept.measurement.label || headline(kept)));
+  return capture.measurements.map((kept) =>
+    shape(kept.measurement, kept.measurement.label || headline(kept)),
+  );
 }
 
 function gauge(tool, label, key, icon, hint) {
@@ -75,4 +82,10 @@ function gauge(tool, label, key, icon, hint) {
 
 export const spot = gauge("spot", "Spot", "s", "M10 2v5m0 6v5M2 10h5m6 0h5", "Click a place to measure it.");
 export const box = gauge("box", "Box", "b", "M3.5 5.5h13v9h-13z", "Drag a box to measure it.");
-export const line = gauge("line", "Line profile", "l", "M4 16L16 4M2 14l4 4M14 2l4 4", "Drag a line for its profile.");
+export const line = gauge(
+  "line",
+  "Line profile",
+  "l",
+  "M4 16L16 4M2 14l4 4M14 2l4 4",
+  "Drag a line for its profile.",
+);

@@ -29,7 +29,8 @@ function looping(save) {
       change({ loop: [...loop, start] });
       return {
         move(point, dragged) {
-          if (dragged && apart(point, state.draft.loop.at(-1)) > STEP_PX) change({ loop: [...state.draft.loop, point] });
+          if (dragged && apart(point, state.draft.loop.at(-1)) > STEP_PX)
+            change({ loop: [...state.draft.loop, point] });
         },
         end: (dragged) => dragged && !loop.length && confirm(),
       };
@@ -37,7 +38,10 @@ function looping(save) {
     shapes() {
       const { loop } = state.draft;
       const [cx, cy] = loop.length ? viewer.screen(loop[0]) : [];
-      return loop.length && svg("g", { class: "loop" }, svg("path", { d: viewer.line(loop) }), svg("circle", { cx, cy, r: 4 }));
+      return (
+        loop.length &&
+        svg("g", { class: "loop" }, svg("path", { d: viewer.line(loop) }), svg("circle", { cx, cy, r: 4 }))
+      );
     },
   };
 }
@@ -50,7 +54,8 @@ export const draw = {
   ...looping(async (loop) => {
     const [{ capture }, { kind }] = [state.scene, state.draft];
     // Cracks are measured on the photo, which resolves them.
-    const image = kind === "crack" && capture.hasPhoto && fromWorld("visible") ? "visible" : state.scene.image;
+    const image =
+      kind === "crack" && capture.hasPhoto && fromWorld("visible") ? "visible" : state.scene.image;
     const placed = loop.map((point) => transform(fromWorld(image), point));
     const inverse = await actAndSync({ do: "draw", capture: capture.id, image, kind, loop: placed });
     if (inverse && capture.id === state.captureId) update({ selected: inverse.finding });
@@ -69,14 +74,16 @@ export const mend = {
   label: "Mend the outline",
   key: "m",
   icon: "M3 17l1-4 9.5-9.5 3 3L7 16zM11.5 5.5l3 3",
-  possible: ({ details }) => Boolean(details),
+  possible: ({ details }) => details,
   start: () => ({ loop: [], how: state.draft?.how ?? "add" }),
   ...looping((loop) => {
     const { details, capture, image } = state.scene;
     actAndSync({ do: "mend", finding: details.id, capture: capture.id, image, loop, how: state.draft.how });
   }),
   options: () => [
-    segments("Mending", { add: "Add", cut: "Cut", replace: "Replace" }, state.draft.how, (how) => change({ how })),
+    segments("Mending", { add: "Add", cut: "Cut", replace: "Replace" }, state.draft.how, (how) =>
+      change({ how }),
+    ),
     html("span", {}, HINT),
   ],
 };

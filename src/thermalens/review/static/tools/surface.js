@@ -16,7 +16,11 @@ const strokes = () => state.scene.capture.correction.strokes;
 
 function strokeShape({ points, radius_px, surface }) {
   const d = `${viewer.line(points)}h0`;
-  return svg("path", { class: `stroke ${surface ? "kept" : "dropped"}`, d, "stroke-width": 2 * radius_px * viewer.scale });
+  return svg("path", {
+    class: `stroke ${surface ? "kept" : "dropped"}`,
+    d,
+    "stroke-width": 2 * radius_px * viewer.scale,
+  });
 }
 
 export const surface = {
@@ -44,7 +48,12 @@ export const surface = {
     const choose = (paint) => change({ surface: paint === "kept" });
     const clear = () => actAndSync({ do: "paint", capture: state.scene.capture.id, remove: strokes() });
     return [
-      segments("Paint", { kept: "Inspect", dropped: "Leave out" }, state.draft.surface ? "kept" : "dropped", choose),
+      segments(
+        "Paint",
+        { kept: "Inspect", dropped: "Leave out" },
+        state.draft.surface ? "kept" : "dropped",
+        choose,
+      ),
       html("label", {}, "Brush", brush),
       html("span", {}, state.draft.status ?? HINT),
       html("button", { disabled: !strokes().length, onclick: clear }, "Clear"),

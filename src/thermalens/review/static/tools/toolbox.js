@@ -22,7 +22,7 @@ const select = {
 export const TOOLS = { select, spot, box, line, draw, mend, align, surface };
 const FIRST_OF_GROUP = new Set([spot, draw, align]);
 
-const possible = (tool) => state.scene && (tool.possible?.(state.scene) ?? true);
+const possible = (tool) => state.scene && (!tool.possible || tool.possible(state.scene));
 const inHand = () => (state.draft && possible(TOOLS[state.tool]) ? TOOLS[state.tool] : select);
 
 export function take(name) {
