@@ -98,7 +98,8 @@ def _examine_run(unit: WorkUnit) -> Iterator[Examined]:
         follows = recipe.merge and capture.frame is not None
         step = follower.step_to(capture.thermal.values) if follows and capture.thermal else None
         if (capture.frame or 0) in run:
-            steps = [*glances, step] if step is not None and recipe.detectors == ("water",) else []
+            eligible = recipe.detectors == ("water",) and capture.frame != run.start
+            steps = [*glances, step] if eligible and step is not None else []
             glances = steps if _may_glance(steps, capture.size) else []
             yield _examine_capture(unit, capture, step, glance=bool(glances))
 
