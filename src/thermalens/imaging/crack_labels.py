@@ -41,7 +41,7 @@ def label_cracks(
     inside = np.ones_like(faint) if roi is None else roi
     scale = max(np.sqrt(max(probability.shape) / REFERENCE_SIDE_PX), 0.6)
     lines = _bridged_lines(_parts_touching(faint & inside, likely), MAX_GAP_PX * scale)
-    body = _parts_touching((_drawn_in(likely, grey) if grey is not None else likely) | lines, lines)
+    body = _parts_touching((_tightened(likely, grey) if grey is not None else likely) | lines, lines)
     body = cv2.morphologyEx(body.view(np.uint8), cv2.MORPH_CLOSE, _NEIGHBOURS) & inside
     count, parts = cv2.connectedComponents(body)
 
@@ -87,7 +87,7 @@ def _bridged_lines(mask: np.ndarray, max_gap_px: float) -> np.ndarray:
     return lines.view(bool)
 
 
-def _drawn_in(mask: np.ndarray, grey: np.ndarray) -> np.ndarray:
+def _tightened(mask: np.ndarray, grey: np.ndarray) -> np.ndarray:
     """Networks and people draw a crack with its blurred lips, a pixel too wide. Its width is not that."""
     levels = mask.view(np.uint8)
     rim = mask & (cv2.erode(levels, _NEIGHBOURS) == 0)

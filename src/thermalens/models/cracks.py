@@ -4,11 +4,10 @@ import cv2
 import numpy as np
 
 from thermalens.errors import UsageError
-from thermalens.imaging.contrast import usable_pixels
 from thermalens.imaging.crack_labels import label_cracks
 from thermalens.imaging.geometry import resizing, shrink, size_of
-from thermalens.imaging.levels import fill_gaps
 from thermalens.models.loading import Model
+from thermalens.models.thermal_cracks import thermal_probability
 
 SEARCH_SIDE_PX = 4096  # 12 megapixels are searched whole. The sensors that give more resolve little more.
 MARGIN_PX = 48  # Of context round the region of interest.
@@ -19,8 +18,7 @@ LIGHT_SIDE_PX = 160  # The light is judged at this size,
 LIGHT_WINDOW = 9  # over this many of its pixels.
 DARK_LEVELS = (14, 32)  # Grey levels between which a photo goes from useless to good,
 FLAT_LEVELS = (1.0, 2.0)  # and the same for its local contrast.
-THERMAL_SIDE_PX = 480
-THERMAL_LEVELS_PER_SPREAD = 12
+SAME_CRACK_PX = 11  # A thermal trace within this window of a crack in the photo is that crack.
 
 
 def find_cracks(
@@ -57,24 +55,31 @@ def crack_probability(
     if photo is None:
         if thermal is None:
             raise UsageError("Finding cracks needs a photo or a thermogram.")
-        return _in_thermogram(thermal, model)
+        return cv2.resize(thermal_probability(thermal, model), size_of(thermal))
     if photo.ndim != 3 or photo.shape[2] != 3 or photo.dtype != np.uint8 or photo.size == 0:
         raise UsageError(f"A photo is a uint8 (H, W, 3) array, not {photo.dtype} {photo.shape}.")
+    if homography is not None and (np.shape(homography) != (3, 3) or not np.isfinite(homography).all()):
+        raise UsageError("A homography is a 3x3 matrix of finite numbers, from thermal to photo pixels.")
     probability = _in_photo(photo, model, roi)
     if thermal is None or (need := poor_light(photo)).max() < 0.5:
         return probability
+    trace = thermal_probability(thermal, model)
     if homography is None:
         homography = resizing(size_of(thermal), size_of(photo))
-    second = cv2.warpPerspective(_in_thermogram(thermal, model), homography, size_of(photo))
-    second *= cv2.resize(need, size_of(photo))
-    return np.maximum(probability, second, out=probability)
+    trace = cv2.warpPerspective(
+        trace, homography @ resizing(size_of(trace), size_of(thermal)), size_of(photo)
+    )
+    trace *= cv2.resize(need, size_of(photo))
+    # Where the photo shows the crack after all, it has the truer outline.
+    trace *= cv2.dilate((probability > 0.5).view(np.uint8), np.ones((SAME_CRACK_PX,) * 2, np.uint8)) == 0
+    return np.maximum(probability, trace, out=probability)
 
 
 def poor_light(photo: np.ndarray) -> np.ndarray:
     """A small float32 map of the photo: 0 where it would show a crack, 1 where it is too dark or too flat."""
     grey = shrink(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), LIGHT_SIDE_PX).astype(np.float32)
     window = LIGHT_WINDOW, LIGHT_WINDOW
-    level = cv2.blur(grey, window)
+    level = cv2.medianBlur(grey, 3)
     contrast = np.sqrt(cv2.blur((grey - cv2.blur(grey, (5, 5))) ** 2, window).clip(0))
     need = np.maximum(np.interp(level, DARK_LEVELS, (1, 0)), np.interp(contrast, FLAT_LEVELS, (1, 0)))
     return need.astype(np.float32)
@@ -92,24 +97,6 @@ def _in_photo(photo: np.ndarray, model: Model, roi: np.ndarray | None) -> np.nda
         wide = cv2.morphologyEx(overview, cv2.MORPH_OPEN, np.ones((WIDE_PX, WIDE_PX), np.uint8))
         np.maximum(probability, cv2.resize(wide, size_of(searched)), out=probability)
     return cv2.resize(probability, size_of(photo))
-
-
-def _in_thermogram(thermal: np.ndarray, model: Model) -> np.ndarray:
-    """Show the model the thermogram's detail as a grey photo, both ways up: a crack may be cold or warm."""
-    values, measured = usable_pixels(thermal)
-    if not measured.any():
-        return np.zeros_like(values)
-    values = fill_gaps(values)
-    zoom = np.clip(THERMAL_SIDE_PX / max(values.shape), 1, 2)
-    detail = values - cv2.GaussianBlur(values, (0, 0), 12 / zoom)
-    detail -= np.median(detail, axis=0)  # The sensor's stripes.
-    spread = max(float(np.percentile(np.abs(detail[measured]), 68)), 1e-3 * float(np.ptp(values)), 1e-4)
-    detail = cv2.resize(
-        detail * (THERMAL_LEVELS_PER_SPREAD / spread), None, None, zoom, zoom, cv2.INTER_CUBIC
-    )
-    greys = (np.clip(140 + sign * detail, 0, 255).astype(np.uint8) for sign in (1, -1))
-    cold, warm = (model.predict(cv2.merge([grey] * 3)) for grey in greys)
-    return cv2.resize(np.maximum(cold, warm), size_of(values), interpolation=cv2.INTER_AREA) * measured
 
 
 def _fitted(roi: np.ndarray, picture: np.ndarray) -> np.ndarray:

@@ -61,9 +61,9 @@ def compose(
 
 
 def random_photo(picture: np.ndarray, rng: np.random.Generator, *, max_blur_px: float = 1.3) -> np.ndarray:
-    """A photo of a scene's `picture`, mostly in fair light, and never so poor that its cracks are lost."""
+    """A photo of a scene's `picture`, mostly in fair light."""
     picture = shaded(picture, np.exp(rng.uniform(0, 0.12) * smooth_noise(picture.shape[:2], 200, rng)))
     for dim, share in zip(POOR_LIGHT.values(), (0.2, 0.1, 0.07), strict=True):
         if rng.random() < share:
-            picture = dim(picture, rng, severity=rng.uniform(0.1, 0.55))
+            picture = dim(picture, rng, severity=rng.uniform(0.1, 0.55 if rng.random() < 0.65 else 1))
     return photograph(picture, rng, blur_px=log_uniform(0.35, max_blur_px, rng))
