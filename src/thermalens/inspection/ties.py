@@ -12,7 +12,8 @@ import shapely
 from thermalens.imaging.adjustment import Tie
 from thermalens.imaging.geometry import resizing, shrink, size_of, transform, warp
 from thermalens.imaging.outlines import fill, to_polygon
-from thermalens.imaging.registration import register
+from thermalens.imaging.registration import register, slopes_of
+from thermalens.imaging.registration.witness import corroborated
 from thermalens.inspection.cache import Runner, key
 from thermalens.inspection.linking import Link
 from thermalens.inspection.pictures import load_photo, load_thermogram, stored_names
@@ -33,6 +34,7 @@ class Overlap:
     previous: CaptureResult
     current: CaptureResult
     guess: np.ndarray
+    blind: bool  # The poses are too vague to show that the two overlap at all.
 
 
 def find_ties(
@@ -44,8 +46,11 @@ def find_ties(
     for first, second in tried:
         previous, current = laid[first].capture, laid[second].capture
         guess = np.linalg.inv(laid[first].to_plane) @ laid[second].to_plane
-        name = key("overlap", stored_names(previous), stored_names(current), guess.round(3).tolist(), first)
-        jobs[name] = Overlap(runner.folder, previous, current, guess)
+        blind = bool(laid[first].error_m > np.ptp(laid[first].footprint, axis=0).min() / 2)
+        name = key(
+            "overlap", stored_names(previous), stored_names(current), guess.round(3).tolist(), first, blind
+        )
+        jobs[name] = Overlap(runner.folder, previous, current, guess, blind)
     found = (
         _tie(stations, first, second, np.array(link.homography))
         for link, (first, second) in zip(
@@ -63,7 +68,9 @@ def register_overlap(overlap: Overlap) -> Link:
         if previous and current:
             (before, to_before), (after, to_after) = previous, current
             guess = to_before @ overlap.guess @ np.linalg.inv(to_after)
-            if (found := register(before, after, guess=guess)) is not None:
+            slopes = slopes_of(before), slopes_of(after)
+            found = register(*slopes, guess=guess)
+            if found is not None and (not overlap.blind or corroborated(*slopes, found)):
                 return Link(homography=to_matrix(np.linalg.inv(to_before) @ found @ to_after))
     return Link()
 
