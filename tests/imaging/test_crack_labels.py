@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from thermalens.imaging.crack_labels import label_cracks
+from thermalens.imaging.crack_labels import label_cracks, too_faint_to_measure
 from thermalens.imaging.skeleton import measure_crack
 
 Y, X = np.mgrid[:300, :640]
@@ -74,3 +74,9 @@ def test_the_photo_sets_the_width(width):
     grey = cv2.GaussianBlur(np.where(wavy(100, width), 40, 170).astype(np.uint8), (0, 0), 0.8)
     labels = labelled(wavy(100, width + 1.6), grey=grey)
     assert measure_crack(labels == 1).width_px == pytest.approx(width, abs=0.5)
+
+
+def test_a_crack_that_the_photo_hardly_shows_is_not_measured():
+    clear, faint = wavy(60), wavy(200)
+    photo = cv2.merge([(150 - 40 * clear - 3 * faint).astype(np.uint8)] * 3)
+    assert too_faint_to_measure(clear + 2 * faint, photo) == [False, True]

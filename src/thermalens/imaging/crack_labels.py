@@ -55,6 +55,17 @@ def label_cracks(
     return numbers[parts]
 
 
+def too_faint_to_measure(labels: np.ndarray, photo: np.ndarray) -> list[bool]:
+    """For each label, whether the RGB photo hardly shows it, so that its outline only bounds its width."""
+    verdicts = []
+    for label, ((rows, columns), _) in enumerate(regions(labels), 1):
+        box = np.s_[max(rows.start - 3, 0) : rows.stop + 3, max(columns.start - 3, 0) : columns.stop + 3]
+        grey, crack = photo[box][..., 1], (labels[box] == label).view(np.uint8)
+        beside = cv2.dilate(crack, _NEIGHBOURS, iterations=3) - crack
+        verdicts.append(cv2.mean(grey, beside)[0] - cv2.mean(grey, crack)[0] < MIN_LIP_CONTRAST / 2)
+    return verdicts
+
+
 def _at_odds(probability: float, factor: float) -> float:
     return factor * probability / (factor * probability + 1 - probability)
 
