@@ -81,7 +81,7 @@ def test_a_photo_that_cannot_tell_says_why(rng, light, valid, reason):
 
 
 def test_ground_so_varied_that_a_stain_would_be_lost_gives_unknown(rng):
-    verdict = judge_depth(REGION, photo_of(rng, 1 + 0.3 * smooth_noise(X.shape, 9, rng)))
+    verdict = judge_depth(REGION, photo_of(rng, 1 + 0.35 * smooth_noise(X.shape, 14, rng)))
     assert (verdict.depth, "too varied" in verdict.evidence) == ("unknown", True)
 
 

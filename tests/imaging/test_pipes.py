@@ -59,4 +59,4 @@ def test_real_heating_pipes_without_their_insulation_come_first(samples):
     values = read(samples / "thermal_heating_pipes_unlabelled/images/dji_0335_r.jpg").thermal.values
     labels = find_pipe_anomalies(values, "both")
     assert np.isin(labels[values > 15], [1, 2]).mean() > 0.95
-    assert labels.max() <= 4
+    assert labels[468, 358] == 3  # A warm band on the insulated pipe comes before anything on the ground.

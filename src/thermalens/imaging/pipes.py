@@ -24,6 +24,8 @@ MIN_BARE_PX = 40
 BRANCH_PX = 7  # Twigs and straps of up to this width do not cut a bare stretch in two.
 POST_ASPECT, SLIVER_ASPECT = 1.3, 6.0
 SLIVER_REACH_PX = 10
+FADING_PX = 8
+GROUND_WEIGHT = 0.25  # A warm patch of ground may be a leak, but the pipes come first.
 CORNER_PX = 60
 EQUAL_SHARE = 0.025  # Of a region's rim. A pipe that joins it takes more.
 
@@ -49,11 +51,13 @@ def find_pipe_anomalies(
     usual = along_lines(frame.values, frame.valid & ~_covered(frame, found), directions)
     departure = _departure(frame.values, usual)
     levels = build_pyramid(departure, frame.levels[0].valid, least_spread=frame.least_spread)
+    along = search(replace(frame, values=departure, levels=levels), signs)
+    along = [anomaly for anomaly in along if not _is_structure(frame, anomaly, usual)]
     confirmed = [one for one in found if one.sign * departure[one.window][one.mask].mean() > one.contrast / 3]
     candidates = [
-        anomaly
-        for anomaly in search(replace(frame, values=departure, levels=levels), signs) + confirmed
-        if not _is_line(frame, anomaly, usual, directions[0]) and not _is_structure(frame, anomaly, usual)
+        replace(one, importance=GROUND_WEIGHT * one.importance) if _is_on_ground(frame, one, usual) else one
+        for one in along + confirmed
+        if not _is_line(frame, one, usual, directions[0])
     ]
     bare = _bare_stretches(frame) if frame.in_degrees and 1 in signs else []
     return to_labels(frame, bare + _distinct(frame, candidates, _covered(frame, bare)))
@@ -84,8 +88,9 @@ def _covered(frame: Frame, anomalies: list[Anomaly]) -> np.ndarray:
 
 
 def _leaves(frame: Frame, anomaly: Anomaly) -> bool:
-    window, distance = anomaly.distances(anomaly.skirt_px + 6, frame.values.shape)
-    return not is_closed(outline_of(distance <= anomaly.skirt_px + 4), frame.levels[0].valid[window]).all()
+    """Whether a region reaches the end of the picture, or fades out just before it."""
+    window, distance = anomaly.distances(FADING_PX + 2, frame.values.shape)
+    return not is_closed(outline_of(distance <= FADING_PX), frame.levels[0].valid[window]).all()
 
 
 def _is_line(frame: Frame, anomaly: Anomaly, usual: np.ndarray, direction_deg: float) -> bool:
@@ -95,6 +100,8 @@ def _is_line(frame: Frame, anomaly: Anomaly, usual: np.ndarray, direction_deg: f
     along_px, across_px = turned.real.std() + 0.3, turned.imag.std() + 0.3
     if across_px > POST_ASPECT * along_px and _leaves(frame, anomaly):
         return True
+    if across_px > 2 * along_px and _is_on_ground(frame, anomaly, usual):
+        return _goes_on(frame, anomaly, tolerance=0.65)
     window, distance = anomaly.distances(SLIVER_REACH_PX, usual.shape)
     if along_px > SLIVER_ASPECT * across_px and anomaly.contrast < 0.3 * np.ptp(usual[window]):
         return True
@@ -103,20 +110,27 @@ def _is_line(frame: Frame, anomaly: Anomaly, usual: np.ndarray, direction_deg: f
 
 
 def _is_structure(frame: Frame, anomaly: Anomaly, usual: np.ndarray) -> bool:
-    """Whether a region is a short leg, an elbow or a post: unlike the ground, but like what it joins."""
+    """Whether a region is a short leg or an elbow: unlike the ground, but like the pipe that it joins."""
+    # Where a straight line cuts the corner of a bend, a speck of pipe or of ground is left over.
+    may_be = anomaly.area_px < CORNER_PX or _is_on_ground(frame, anomaly, usual)
+    return may_be and _goes_on(frame, anomaly, tolerance=0.3)
+
+
+def _goes_on(frame: Frame, anomaly: Anomaly, *, tolerance: float) -> bool:
+    """Whether something beyond a region's skirt has its value, to within a share of its contrast."""
     reach_px = anomaly.skirt_px + 5
     window, distance = anomaly.distances(reach_px, frame.values.shape)
     values = anomaly.sign * frame.levels[0].values[window]
     rim = values[(distance > anomaly.skirt_px) & (distance <= reach_px) & frame.valid[window]]
-    if rim.size == 0:
-        return False
-    own = quantile(values[distance == 0], 0.7)
+    alike = np.abs(rim - quantile(values[distance == 0], 0.7)) < tolerance * anomaly.contrast
+    return bool(np.count_nonzero(alike) > EQUAL_SHARE * rim.size)
+
+
+def _is_on_ground(frame: Frame, anomaly: Anomaly, usual: np.ndarray) -> bool:
+    """Whether a region lies on what fills most of the picture. In a close-up, that is the pipe itself."""
     sample = usual[frame.valid][::7]
-    off_ground = abs(quantile(usual[window][distance == 0], 0.5) - quantile(sample, 0.5))
-    on_ground = off_ground < 0.3 * (quantile(sample, 0.98) - quantile(sample, 0.02))
-    # Where a straight line cuts the corner of a bend, a speck of pipe or of ground is left over.
-    is_speck = anomaly.area_px < CORNER_PX
-    return (on_ground or is_speck) and bool(np.mean(np.abs(own - rim) < 0.3 * anomaly.contrast) > EQUAL_SHARE)
+    off_ground = abs(quantile(usual[anomaly.window][anomaly.mask], 0.5) - quantile(sample, 0.5))
+    return off_ground < 0.3 * (quantile(sample, 0.95) - quantile(sample, 0.05))
 
 
 def _bare_stretches(frame: Frame) -> list[Anomaly]:

@@ -115,7 +115,8 @@ def _is_texture(ring: np.ndarray, contrast: float) -> bool:
     """Whether a ring spreads evenly, as foliage does, and widely enough to have made the summit."""
     low, lower, middle, upper, high = (quantile(ring, share) for share in (0.1, 0.3, 0.5, 0.7, 0.9))
     steps = lower - low, middle - lower, upper - middle, high - upper
-    return max(steps) < 3 * min(steps) and contrast < 3 * (high - middle)
+    has_tail = high - upper > 0.8 * (upper - middle)  # A lattice has none: all its bars are equally warm.
+    return has_tail and max(steps) < 3 * min(steps) and contrast < 3 * (high - middle)
 
 
 def _is_enclosed(mask: np.ndarray, valid: np.ndarray) -> bool:
