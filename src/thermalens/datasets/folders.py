@@ -107,4 +107,4 @@ def _some(names: Iterable[str]) -> str:
 
 
 def _key(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())

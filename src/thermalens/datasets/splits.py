@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, compress
 
 import cv2
 import numpy as np
@@ -117,7 +117,7 @@ def _hold_out(
         return not defects[~held].any(), not defects[held].any(), abs(held.sum() - target)
 
     held = min((attempt() for _ in range(ATTEMPTS)), key=flaws)
-    return [examples[i] for i in np.flatnonzero(~held)], [examples[i] for i in np.flatnonzero(held)]
+    return list(compress(examples, ~held)), list(compress(examples, held))
 
 
 def _thumbnail(example: Example) -> np.ndarray:

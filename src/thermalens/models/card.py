@@ -35,7 +35,7 @@ class Normalisation(_Frozen):
     """Photo channels enter as 0 to 1 and the graph standardises them; see `models.inputs` for the rest."""
 
     photo_mean: float = 0.449  # ImageNet's, averaged over the three colours.
-    photo_deviation: float = Field(0.226, gt=0)
+    photo_deviation: float = Field(default=0.226, gt=0)
     thermal: Literal["level-and-contrast"] = "level-and-contrast"
 
 
@@ -47,7 +47,7 @@ class Card(_Frozen):
     classes: tuple[ClassName, ...] = Field(min_length=1, max_length=MAX_CLASSES)
     input: Input
     normalisation: Normalisation = Normalisation()
-    long_side_px: int | None = Field(None, ge=32, le=16384)  # Larger pictures are reduced to this.
+    long_side_px: int | None = Field(default=None, ge=32, le=16384)  # Larger pictures are reduced to this.
     square: bool = False  # Whether every picture is stretched to a square of that side instead.
     network: Network = Network()
     precision: Literal["float", "int8"] = "float"

@@ -59,7 +59,7 @@ def pixel_scores(counts: np.ndarray, label: int = 1) -> PixelScores:
 
 def mean_pixel_accuracy(counts: np.ndarray) -> float:
     """MPA: the mean recall of the labels that are in the truth, the background among them."""
-    return _mean([pixel_scores(counts, label).recall for label in np.flatnonzero(counts.sum(1))])
+    return _mean([pixel_scores(counts, label).recall for label in np.flatnonzero(counts.sum(1)).tolist()])
 
 
 def mean_iou(counts: np.ndarray) -> float:

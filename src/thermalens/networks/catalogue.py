@@ -1,5 +1,6 @@
 """Every network, by name."""
 
+from collections.abc import Callable
 from functools import partial
 
 from torch import nn
@@ -41,7 +42,7 @@ def build_network(
 
     from thermalens.networks import borrowed  # Its libraries take seconds to import.
 
-    whole = {
+    whole: dict[str, Callable[..., nn.Module]] = {
         "compact": partial(borrowed.compact, width=width or COMPACT_WIDTH),
         "fcn": borrowed.fcn,
         "pspnet": borrowed.pspnet,

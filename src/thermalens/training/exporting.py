@@ -176,6 +176,5 @@ def _check_agreement(model: Model, segmenter: Segmenter, pairs: Sequence[Pair]) 
 
 def _iou(model: Model, pairs: Sequence[Pair]) -> float:
     labels = len(model.card.kinds) + 1
-    return defect_iou(
-        sum(confusion(mask, decide(model.predict_prepared(picture)), labels) for picture, mask in pairs)
-    )
+    counts = [confusion(mask, decide(model.predict_prepared(picture)), labels) for picture, mask in pairs]
+    return defect_iou(np.sum(counts, axis=0))

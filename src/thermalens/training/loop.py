@@ -79,7 +79,7 @@ class Loop(LightningModule):
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         preset, weights = self.job.preset, list(self.segmenter.parameters())
-        shared = {"lr": preset.learning_rate, "weight_decay": preset.weight_decay}
+        shared: dict[str, Any] = {"lr": preset.learning_rate, "weight_decay": preset.weight_decay}
         if preset.optimiser == "sgd":
             return torch.optim.SGD(weights, momentum=preset.momentum, **shared)
         shared |= {"betas": (preset.momentum, 0.999), "fused": self.device.type == "cuda"}

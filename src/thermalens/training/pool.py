@@ -120,7 +120,7 @@ def dilate(mask: np.ndarray, radius_px: int) -> np.ndarray:
 
 
 def _tensor(array: np.ndarray, device: torch.device) -> Tensor:
-    tensor = torch.from_numpy(np.require(array, requirements="CW")).to(device)
+    tensor = torch.from_numpy(np.require(array, requirements=["C", "W"])).to(device)
     return tensor.view(torch.uint8) if tensor.dtype == torch.bool else tensor
 
 
