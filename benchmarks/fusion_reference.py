@@ -119,7 +119,7 @@ def deep(t: np.ndarray, v: np.ndarray, layers: Any) -> np.ndarray:
         grown = [np.kron(mean, np.ones((len(padded) // len(mean),) * 2)) for mean in means]
         return [one[: t.shape[0], : t.shape[1]] for one in grown]
 
-    double = deepcopy(layers).double()
+    double = deepcopy(layers).double().eval()
     base_t, base_v = base(t), base(v)
     shares = map(share, activities(t - base_t), activities(v - base_v))
     return (base_t + base_v) / 2 + np.max([w * (t - base_t) + (1 - w) * (v - base_v) for w in shares], axis=0)

@@ -5,9 +5,8 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from thermalens.imaging.alignment.canvas import centred
-from thermalens.imaging.alignment.pyramid import scale_of
 from thermalens.imaging.geometry import Size, corners, transform, translation
+from thermalens.imaging.motion import centred, scale_of
 from thermalens.simulation.fields import blob, fractal_noise
 from thermalens.simulation.sensor import observe, random_sensor
 

@@ -47,6 +47,8 @@ def plateau_equalise(values: np.ndarray) -> np.ndarray:
 
 def check_picture(what: str, picture: np.ndarray) -> None:
     """Refuse anything but a uint8 picture in grey or RGB."""
+    if not isinstance(picture, np.ndarray):
+        raise UsageError(f"The {what} must be a uint8 array, not {type(picture).__name__}.")
     if (
         picture.dtype != np.uint8
         or picture.ndim < 2

@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from thermalens.imaging.alignment.canvas import make_canvas
-from thermalens.imaging.alignment.pyramid import Pyramid, scale_of
+from thermalens.imaging.alignment.pyramid import Pyramid
 from thermalens.imaging.alignment.refine import RIGID, SLACK, Climber
-from thermalens.imaging.alignment.search import DISTINCT, search, separation
+from thermalens.imaging.alignment.search import DISTINCT, search
 from thermalens.imaging.alignment.trust import Contest, contest, shifts_of
+from thermalens.imaging.motion import scale_of, separation
 
 ROUGH_PX, FINE_PX = 120, 240
 # A thermal lens is soft. Unless the photo is made as soft, the two edges of a thin line lie closer together
@@ -19,8 +20,9 @@ CANDIDATES = 4
 NEAR = 0.25  # How far the search shifts a start, in frames.
 SWAP_AREAS = 1.5  # The photo is the inner picture once the thermogram covers this many times as much.
 # A homography always scores a little above a similarity, by bending to parallax and to chance, and then
-# strays where there are no edges. It is kept only if it scores this many times as much.
-WORTH_BENDING = 1.15
+# strays where there are no edges. So it must score this many times as much, by the similarity's score:
+# a high one means that edges agree all over the frame, and leaves it nowhere to stray.
+WORTH_BENDING = (0.35, 0.5), (1.15, 1.01)
 MAX_UPSETS = 2
 
 
@@ -82,7 +84,7 @@ class Attempt:
         """From thermal to visible pixels."""
         bent = self.result.fit
         rigid = self._fine.climb(bent.homography, 4, RIGID)
-        if bent.score > WORTH_BENDING * rigid.score:
+        if bent.score > np.interp(rigid.score, *WORTH_BENDING) * rigid.score:
             return self._oriented(self._fine.climb(bent.homography, 4, SLACK).homography)
         return self._oriented(rigid.homography)
 

@@ -7,18 +7,11 @@ import numpy as np
 from thermalens.capture import Capture
 from thermalens.errors import UsageError
 from thermalens.imaging.alignment.attempt import Attempt
-from thermalens.imaging.alignment.canvas import centred
-from thermalens.imaging.alignment.pyramid import (
-    Pyramid,
-    photo_pyramid,
-    scale_of,
-    thermal_pyramid,
-    usable_photo,
-)
+from thermalens.imaging.alignment.pyramid import Pyramid, photo_pyramid, thermal_pyramid, usable_photo
 from thermalens.imaging.alignment.result import Alignment
-from thermalens.imaging.alignment.search import separation
 from thermalens.imaging.alignment.trust import AMBIGUOUS, MIN_LEAD
 from thermalens.imaging.geometry import Size, corners, resizing
+from thermalens.imaging.motion import centred, checked_guess, scale_of, separation
 
 # Widths of the thermal frame, in photo widths, from which the wide search starts. Each start reaches a third
 # up and down, so together they cover a quarter of the photo to four times it.
@@ -115,13 +108,10 @@ def _spanning(size: Size, photo_size: Size, span: float) -> np.ndarray:
 
 
 def _checked(guess: np.ndarray, size: Size, photo_size: Size) -> np.ndarray:
-    guess = np.array(guess, np.float64)
-    if guess.shape != (3, 3) or not np.isfinite(guess).all():
-        raise UsageError("A guess must be a 3x3 matrix of finite numbers, from thermal to visible pixels.")
+    guess = checked_guess(guess)
     depths = corners(size) @ guess[2, :2] + guess[2, 2]
-    in_front = (depths > 0).all() or (depths < 0).all()
-    if not (in_front and 1 / MAX_SPAN < scale_of(guess) * size[0] / photo_size[0] < MAX_SPAN):
+    if not ((depths > 0).all() and 1 / MAX_SPAN < scale_of(guess) * size[0] / photo_size[0] < MAX_SPAN):
         raise UsageError(
             f"A guess must keep the thermogram within {MAX_SPAN} times the photo's size, either way."
         )
-    return guess / guess[2, 2]
+    return guess

@@ -7,7 +7,8 @@ import numpy as np
 
 from thermalens.imaging.alignment.edges import Edges, edges_of
 from thermalens.imaging.alignment.pyramid import Pyramid
-from thermalens.imaging.geometry import Size, translation
+from thermalens.imaging.geometry import Size
+from thermalens.imaging.motion import centred
 
 TILE_PX = 8
 MAX_ENLARGEMENT = 1.6  # Of a small picture, whose fine detail would otherwise be lost in the edge filter.
@@ -39,13 +40,3 @@ def make_canvas(inner: Sequence[Pyramid], outer: Sequence[Pyramid], side_px: flo
     across, down = (max(round(length / step / TILE_PX), 2) * TILE_PX for length in (width, height))
     to_inner = centred((across, down), (width, height), step)
     return Canvas((across, down), to_inner, edges_of(inner, to_inner, (across, down)), outer)
-
-
-def centred(source: Size, target: Size, scale: float = 1.0, turn_deg: float = 0.0) -> np.ndarray:
-    """The similarity that takes the centre of one picture to the centre of another."""
-    cos, sin = scale * np.cos(np.radians(turn_deg)), scale * np.sin(np.radians(turn_deg))
-    return (
-        translation((target[0] - 1) / 2, (target[1] - 1) / 2)
-        @ np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
-        @ translation((1 - source[0]) / 2, (1 - source[1]) / 2)
-    )

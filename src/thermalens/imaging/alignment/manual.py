@@ -28,6 +28,9 @@ def from_points(
         raise UsageError(f"An alignment needs at least 4 pairs of points, not {len(thermal)}.")
     if not np.isfinite([thermal, visible]).all():
         raise UsageError("Control points must be finite numbers.")
+    # The points of several pairs, run together, would otherwise be averaged.
+    if len(np.unique(thermal, axis=0)) < len(np.unique(np.hstack([thermal, visible]), axis=0)):
+        raise UsageError("A thermal point is marked twice, with different places in the photo.")
     if sizes:
         _check_inside("thermogram", thermal, sizes[0])
         _check_inside("photo", visible, sizes[1])

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from thermalens.imaging.alignment.pyramid import scale_of
 from thermalens.imaging.geometry import Size, resizing, shrink, size_of, warp
+from thermalens.imaging.motion import scale_of
 from thermalens.imaging.palettes import colourise, display_range
 
 PANEL_PX = 640
@@ -43,6 +43,7 @@ def draw_overlay(values: np.ndarray, visible: np.ndarray, homography: np.ndarray
 def _strong_edges(values: np.ndarray, blur_px: float) -> np.ndarray:
     smooth = cv2.GaussianBlur(values, (0, 0), blur_px)
     slopes = np.nan_to_num([cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1)])
-    strong = np.percentile(np.hypot(*slopes), 90) + 1e-9
+    strength = np.hypot(*slopes)
+    strong = max(np.percentile(strength, 90), 0.01 * strength.max(), 1e-9)  # Rounding errors are no edges.
     dx, dy = np.clip(slopes * (100 / strong), -32000, 32000).astype(np.int16)
     return cv2.Canny(dx, dy, 70, 130, L2gradient=True)

@@ -7,10 +7,12 @@ import numpy as np
 
 from thermalens.errors import UsageError
 from thermalens.imaging.contrast import usable_pixels
+from thermalens.imaging.enhancement import check_picture
 from thermalens.imaging.geometry import Size, resizing, size_of
 from thermalens.imaging.levels import fill_gaps
+from thermalens.imaging.motion import scale_of
 
-MIN_SIDE_PX = 16
+MIN_SIDE_PX, MAX_ASPECT = 16, 12
 MAX_SIDE_PX = 1400  # Leaves a thermal frame 230 px or more in a photo three times as wide.
 BLACK = 6  # JPEG leaves a black border this bright.
 # A photo whose brightest hundredth is below this shows only noise; one with less range is blank.
@@ -48,12 +50,6 @@ class Pyramid:
         )
 
 
-def scale_of(homography: np.ndarray) -> float:
-    """How much a homography with little perspective enlarges."""
-    (a, b), (c, d) = homography[:2, :2] / homography[2, 2]
-    return float(np.sqrt(abs(a * d - b * c)))
-
-
 def usable_photo(visible: np.ndarray) -> bool:
     """Whether a uint8 photo shows anything: it is neither black, nor too dark, nor blank."""
     step = max(max(visible.shape[:2]) // 160, 1)
@@ -64,8 +60,7 @@ def usable_photo(visible: np.ndarray) -> bool:
 
 def photo_pyramid(visible: np.ndarray) -> Pyramid:
     """From uint8 (H, W, 3) RGB or (H, W) grey. A black border is not valid."""
-    if visible.dtype != np.uint8 or visible.shape[2:] not in ((), (3,)) or visible.ndim < 2:
-        raise UsageError(f"A photo must be uint8 (H, W, 3) or (H, W), not {visible.dtype} {visible.shape}.")
+    check_picture("photo", visible)
     _check_size("photo", visible)
     grey = _grey(visible)
     while max(grey.shape) > MAX_SIDE_PX:
@@ -86,10 +81,14 @@ def thermal_pyramid(values: np.ndarray) -> Pyramid:
 
 
 def _check_size(what: str, picture: np.ndarray) -> None:
-    if min(picture.shape[:2]) < MIN_SIDE_PX:
-        width, height = size_of(picture)
+    width, height = size_of(picture)
+    if min(width, height) < MIN_SIDE_PX:
         raise UsageError(
             f"A {what} of {width}x{height} is too small to align: each side needs {MIN_SIDE_PX}."
+        )
+    if max(width, height) > MAX_ASPECT * min(width, height):
+        raise UsageError(
+            f"A {what} of {width}x{height} is too narrow to align: the limit is {MAX_ASPECT} to 1."
         )
 
 

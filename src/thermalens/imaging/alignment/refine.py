@@ -6,7 +6,7 @@ import numpy as np
 
 from thermalens.imaging.alignment.canvas import TILE_PX, Canvas
 from thermalens.imaging.alignment.edges import Edges, agreement
-from thermalens.imaging.alignment.motion import flow, motion, normalising
+from thermalens.imaging.motion import flow, motion, normalising
 
 SETTLED_PX = 0.1
 # Two cameras side by side differ by little more than a similarity. These are the costs, in agreement, of a

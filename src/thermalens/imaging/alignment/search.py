@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from thermalens.imaging.alignment.canvas import centred, make_canvas
+from thermalens.imaging.alignment.canvas import make_canvas
 from thermalens.imaging.alignment.edges import correlate, edges_of, spectra
-from thermalens.imaging.alignment.pyramid import Pyramid, scale_of
-from thermalens.imaging.geometry import Size, corners, transform, translation
+from thermalens.imaging.alignment.pyramid import Pyramid
+from thermalens.imaging.geometry import Size, translation
+from thermalens.imaging.motion import centred, separation
 
 SIDE_PX = 84
 SCALES = 1.06 ** np.arange(-5, 6)
@@ -47,12 +48,6 @@ def search(
             if len(distinct) == count:
                 break
     return distinct
-
-
-def separation(first: np.ndarray, second: np.ndarray, size: Size) -> float:
-    """How far apart two homographies put a picture's corners, on average, as a share of its long side."""
-    apart = transform(first, corners(size)) - transform(second, corners(size))
-    return float(np.hypot(*apart.T).mean() / (scale_of(first) * max(size)))
 
 
 def _window_norms(field: np.ndarray, size: Size) -> np.ndarray:

@@ -11,10 +11,9 @@ import numpy as np
 
 from thermalens.imaging.alignment.canvas import Canvas
 from thermalens.imaging.alignment.edges import correlate, spectra
-from thermalens.imaging.alignment.pyramid import scale_of
 from thermalens.imaging.alignment.refine import Climber, Fit
-from thermalens.imaging.alignment.search import separation
 from thermalens.imaging.geometry import translation
+from thermalens.imaging.motion import scale_of, separation
 
 WRONG = 0.02  # A rival lies at least this share of the frame away: 13 px of 640.
 MIN_WRONG_PX = 3.5  # Of the canvas and of the picture: anything nearer is still the same peak.

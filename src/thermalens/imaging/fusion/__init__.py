@@ -1,12 +1,13 @@
 """Fusing an aligned thermogram and photo into one picture."""
 
 from collections.abc import Callable
+from inspect import signature
 from typing import Any
 
 import cv2
 import numpy as np
 
-from thermalens.errors import choose
+from thermalens.errors import UsageError, choose
 from thermalens.imaging.fusion.contourlet import nsct
 from thermalens.imaging.fusion.diffusion import adf
 from thermalens.imaging.fusion.features import deep
@@ -36,6 +37,8 @@ def fuse(thermal_u8: np.ndarray, visible_u8: np.ndarray, method: str = "tif", **
     `weights`.
     """
     fusion = choose("fusion", method, FUSIONS)
+    for name in options.keys() - signature(fusion).parameters.keys():
+        raise UsageError(f"The fusion {method} takes no option called {name}.")
     fused = [
         fusion(thermal.astype(np.float32), visible.astype(np.float32), **options)
         for thermal, visible in paired_planes({"thermal picture": thermal_u8, "photo": visible_u8})

@@ -81,7 +81,7 @@ def _join(first: np.ndarray, second: np.ndarray, kernel: np.ndarray, level: int)
 def _centred(kernel: np.ndarray, level: int) -> np.ndarray:
     """The kernel of 2X - 1, with the holes that stand in for subsampling at this level."""
     gap = 2**level
-    spread = np.zeros((2 * gap + 1, 2 * gap + 1), np.float32)
+    spread = np.zeros((2 * gap + 1, 2 * gap + 1))
     spread[::gap, ::gap] = 2 * kernel
     spread[gap, gap] -= 1
     return spread

@@ -3,8 +3,8 @@
 import numpy as np
 
 from thermalens.imaging.alignment.overlay import common_view
-from thermalens.imaging.alignment.pyramid import scale_of
 from thermalens.imaging.enhancement import clahe, plateau_equalise
+from thermalens.imaging.motion import scale_of
 from thermalens.imaging.palettes import colourise, display_range
 
 MAX_SIDE_PX = 1280  # The fusions' windows are fixed in pixels, and suit pictures up to about this size.

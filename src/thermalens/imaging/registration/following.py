@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from thermalens.imaging.alignment.search import separation
 from thermalens.imaging.geometry import size_of, transform, translation
+from thermalens.imaging.motion import separation
 from thermalens.imaging.registration.matching import MIN_SCORE, PEAKS, STILL, register
 from thermalens.imaging.registration.shifts import Correlator, sureness
 from thermalens.imaging.registration.slopes import Slopes, slopes_of

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from thermalens.imaging.alignment.motion import flow, motion, normalising
+from thermalens.imaging.motion import flow, motion, normalising
 from thermalens.imaging.registration.shifts import Peak
 from thermalens.imaging.registration.slopes import Slopes, carried, turned
 
