@@ -13,7 +13,7 @@ import thermalens
 from tests.planting import finding_at, write_card
 from thermalens.inspection.folder import load_review
 from thermalens.inspection.review import Review
-from thermalens.review.server import listen
+from thermalens.review.server import listen, listen_as_before
 from thermalens.survey import publish
 
 LOOP = [(100, 10), (120, 10), (120, 30), (100, 30)]
@@ -174,6 +174,23 @@ def test_other_sites_are_refused(client, folder, headers):
     assert client.get("/api/overview", headers=headers).status_code == 403
     assert client.post("/api/actions", json=action, headers=headers).status_code == 403
     assert load_review(folder) == Review()
+
+
+def test_a_tab_of_another_folder_cannot_decide_here(client, folder, connect):
+    other = connect(shutil.copytree(folder, folder.with_name("other")))
+    headers = {"X-Folder": other.get("/api/pulse").headers["X-Folder"]}
+    action = {"do": "decide", "finding": "F1", "status": "rejected"}
+    assert client.post("/api/actions", json=action, headers=headers).status_code == 503
+    assert other.post("/api/actions", json=action, headers=headers).status_code == 200
+    assert load_review(folder) == Review()
+
+
+def test_a_folder_keeps_its_port_while_that_is_free(client):
+    with listen_as_before(client.app) as first, listen_as_before(client.app) as second:
+        address = first.getsockname()
+        assert second.getsockname() != address
+    with listen_as_before(client.app) as again:
+        assert again.getsockname() == address
 
 
 def test_no_file_outside_the_result_is_served(client, folder):

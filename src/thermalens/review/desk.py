@@ -1,6 +1,7 @@
 """A result folder that is open for review. The files are the truth: other tabs and processes change them."""
 
 import logging
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from threading import RLock, Thread
 from typing import Generic, Literal, TypeVar
+from zlib import crc32
 
 from thermalens import survey
 from thermalens.errors import FileError, ThermalensError, UsageError
@@ -78,6 +80,11 @@ class Desk:
         self.job: Job | None = None
         self.latest = self._decided()
         """As of the last `refresh`: pictures and details are served from it without waiting for a lock."""
+
+    @property
+    def identity(self) -> int:
+        """Tells this result folder from others, whose findings have the same ids."""
+        return crc32(os.fsencode(self.folder))
 
     @property
     def revision(self) -> str:

@@ -18,6 +18,7 @@ from thermalens.review.routes import router
 
 LOOPBACK = "127.0.0.1"
 MAX_REQUEST_BYTES = 2**20
+_OWN_PORTS = range(20_000, 30_000)
 _LOCAL_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d{1,5})?", re.IGNORECASE)
 _HEADERS = {
     "Cache-Control": "no-cache",
@@ -50,6 +51,14 @@ def listen(port: int) -> socket.socket:
         raise ThermalensError(f"Port {port} is in use or not allowed: choose another with --port.") from error
 
 
+def listen_as_before(app: FastAPI) -> socket.socket:
+    """On the folder's own port if that is free, so that a tab left open finds a restarted server."""
+    try:
+        return listen(_OWN_PORTS[app.state.desk.identity % len(_OWN_PORTS)])
+    except ThermalensError:
+        return listen(0)
+
+
 def make_server(app: FastAPI) -> uvicorn.Server:
     """Its `run(sockets=[listen(port)])` serves until Ctrl+C, or until `should_exit` is set."""
     return uvicorn.Server(uvicorn.Config(app, log_level="warning", proxy_headers=False, ws="none"))
@@ -62,8 +71,11 @@ async def _guard(request: Request, call_next: Callable[[Request], Awaitable[Resp
         return _refusal(403, "Only the review page on this machine may use this server.")
     if "transfer-encoding" in request.headers or int(length) > MAX_REQUEST_BYTES:
         return _refusal(413, f"A request must state its length, which is {MAX_REQUEST_BYTES} bytes at most.")
+    folder = str(request.app.state.desk.identity)
+    if request.headers.get("x-folder", folder) != folder:
+        return _refusal(503, "This server now shows another result folder than this tab does.")
     response = await call_next(request)
-    for name, value in _HEADERS.items():
+    for name, value in (_HEADERS | {"X-Folder": folder}).items():
         response.headers.setdefault(name, value)
     return response
 

@@ -3,10 +3,14 @@
 /** The server understood, and said no: trying again would not help. */
 export class Refusal extends Error {}
 
-async function request(path, options) {
-  const response = await fetch(`api/${path}`, options).catch(() => {
+let folder; // Named by the first answer. A server of another folder will take nothing from this tab.
+
+async function request(path, options = {}) {
+  const headers = { ...options.headers, ...(folder && { "X-Folder": folder }) };
+  const response = await fetch(`api/${path}`, { ...options, headers }).catch(() => {
     throw new Error("The server does not answer.");
   });
+  folder ??= response.headers.get("X-Folder");
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({ error: "The server failed: see its terminal." }));
   throw response.status === 503 ? new Error(error) : new Refusal(error);
