@@ -9,6 +9,7 @@ from uuid import uuid4
 from thermalens.errors import FileError
 
 MAX_TEXT_BYTES = 256 * 2**20
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 PARTIAL_PREFIX = ".partial-"
 
 
@@ -28,10 +29,10 @@ def read_text(path: Path, *, max_bytes: int = MAX_TEXT_BYTES) -> str:
     with naming_errors(path, "read"):
         if path.stat().st_size > max_bytes:
             raise FileError(path, f"is larger than the limit of {max_bytes // 2**20} MB for such a file")
-        match = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if match is None:
+        readings = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1)
+    if not readings:
         raise FileError(path, "is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(match)
+    return str(min(readings, key=lambda reading: reading.encoding == "cp1252"))  # Any bytes pass for that.
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import numpy as np
 
 from thermalens.capture import Role
 from thermalens.imaging.anomalies import find_anomalies
+from thermalens.imaging.crack_labels import too_faint_to_measure
 from thermalens.imaging.geometry import resizing, size_of, warp
 from thermalens.imaging.marks import Verdict
 from thermalens.imaging.parts import label_parts
@@ -17,6 +18,8 @@ from thermalens.inspection.recipe import Detector, Recipe
 from thermalens.inspection.view import View, open_model
 from thermalens.models.loading import decide
 
+IN_PHOTO = Verdict("surface", "It was found in the photo.", 1.0)
+_FAINT = Verdict("surface", "The photo hardly shows it, so its width is only an upper limit.", 1.0)
 _SPECK_PX = 8  # A network's regions of fewer pixels are its noise.
 
 
@@ -28,6 +31,7 @@ class Detection:
     labels: np.ndarray
     kind: str | None = None  # None: warm or cold, as each region measures.
     verdicts: list[Verdict] | None = None  # None: the photo is to be asked.
+    faint: list[bool] | None = None  # For each region, whether its outline only bounds its width.
 
 
 def _anomalies(find: Callable[..., np.ndarray], view: View, recipe: Recipe) -> list[Detection]:
@@ -87,7 +91,10 @@ def _cracks(view: View, recipe: Recipe) -> list[Detection]:
         roi=view.searched[image],
         sensitivity=recipe.sensitivity,
     )
-    return [Detection(image, labels, "crack")]
+    if view.photo is None or capture.visible is None:
+        return [Detection(image, labels, "crack")]
+    faint = too_faint_to_measure(labels, capture.visible)
+    return [Detection(image, labels, "crack", [_FAINT if own else IN_PHOTO for own in faint], faint)]
 
 
 def _model(view: View, recipe: Recipe) -> list[Detection]:

@@ -14,8 +14,8 @@ from thermalens.imaging.marks import Verdict, judge_depth
 from thermalens.imaging.outlines import pixel_side
 from thermalens.inspection.aligning import Aligned, align_pair, by_hand, pair_of
 from thermalens.inspection.decks import second_opinions
-from thermalens.inspection.detectors import DETECTORS, Detection
-from thermalens.inspection.measure import measure_labels
+from thermalens.inspection.detectors import DETECTORS, IN_PHOTO, Detection
+from thermalens.inspection.measure import bounded, measure_labels
 from thermalens.inspection.placing import expected_polarity, scale_of
 from thermalens.inspection.prepare import Prepared
 from thermalens.inspection.quality import quality_warnings
@@ -162,6 +162,10 @@ def _measured(found: Detection, view: View, record: CaptureResult, recipe: Recip
     if recipe.headline == "subsurface" and figures:
         verdicts = second_opinions(verdicts, found.labels, figures, view)
     sightings = ranked(measure_labels(record, found.image, found.labels, kinds, figures))
+    if found.faint:
+        sightings = [
+            bounded(seen) if faint else seen for seen, faint in zip(sightings, found.faint, strict=True)
+        ]
     return [
         sighting.model_copy(update={"depth": verdict.depth, "evidence": verdict.evidence})
         for sighting, verdict in zip(sightings, verdicts, strict=True)
@@ -170,7 +174,7 @@ def _measured(found: Detection, view: View, record: CaptureResult, recipe: Recip
 
 def _verdict(found: Detection, label: int, view: View) -> Verdict:
     if found.image == "visible":
-        return Verdict("surface", "It was found in the photo.", 1.0)
+        return IN_PHOTO
     if view.photo_on_thermal is None:
         return Verdict("unknown", view.aligned.how, 0.0)
     photo, reached = view.photo_on_thermal

@@ -62,6 +62,13 @@ def measure_outline(
     return _sighting(capture, image, outline, mask, kind, figures)
 
 
+def bounded(sighting: Sighting) -> Sighting:
+    """The sighting with its width as an upper limit."""
+    limit = {"width_is_limit": True}
+    metres = sighting.metres and sighting.metres.model_copy(update=limit)
+    return sighting.model_copy(update={"pixels": sighting.pixels.model_copy(update=limit), "metres": metres})
+
+
 @lru_cache(maxsize=4096)  # A review applies every decision again after each new one.
 def _stored_figures(
     folder: Path, stored: StoredThermogram, outline: tuple[tuple[Point, ...], ...], to_visible: Matrix | None
