@@ -3,6 +3,7 @@
 import json
 import sys
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Option
@@ -50,6 +51,8 @@ def train(
         )
     if gpus > 1 and device != "cuda":
         raise UsageError("--gpus needs --device cuda.")
+    if start and Path(start).suffix == ".safetensors" and Path(start).resolve().parent == out.resolve():
+        raise UsageError("--out would overwrite the checkpoint of --from; choose another folder.")
     path = out / "model.onnx"
     if path.exists():
         raise FileError(path, "already exists; choose another --out, or delete it")

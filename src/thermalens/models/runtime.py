@@ -44,10 +44,20 @@ def open_graph(path: Path, *, threads: int | None) -> Run:
 
 
 def _read_graph(path: Path) -> Any:
+    # Not `read_model`, which would hand a stranger's file to the parsers of five other formats too.
+    reader = _readers().load_by_framework("onnx")
     try:
-        return _core().read_model(path)
-    except RuntimeError as error:
+        return reader.convert(reader.load(str(path)))
+    except Exception as error:  # OpenVINO's errors have no narrower base.
         raise FileError(path, "is not an ONNX file, or is cut off") from error
+
+
+@cache
+def _readers() -> Any:
+    refuse_telemetry()
+    from openvino.frontend import FrontEndManager
+
+    return FrontEndManager()
 
 
 @cache
