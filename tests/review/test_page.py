@@ -180,6 +180,19 @@ def test_strokes_teach_the_surface_with_a_preview(page, folder):
     assert veil[:, :180].mean() < 0.05 < 0.95 < veil[:, 220:].mean()
 
 
+def test_a_crack_beyond_the_thermogram_is_shown_on_the_photo(folder, connect, open_page):
+    inspection = thermalens.load_inspection(folder)
+    first, second = inspection.captures
+    narrow = second.model_copy(update={"homography": to_matrix(np.eye(3))})
+    save_inspection(folder, inspection.model_copy(update={"captures": [first, narrow], "findings": []}))
+    loop = [(290, 200), (310, 230), (306, 230)]
+    connect(folder).act("draw", capture=second.id, image="visible", loop=loop, kind="crack")
+    with serving(folder) as address, open_page(address) as page:
+        shown(page, "D1")
+        expect(page.get_by_role("button", name="Photo")).to_have_attribute("aria-pressed", "true")
+        expect(page.locator("[data-finding=D1] .edge")).to_be_in_viewport(ratio=0.99)
+
+
 def test_a_long_list_is_filtered_and_a_finding_is_picked_on_the_map(tmp_path, open_page):
     inspection = stage_survey(tmp_path, captures=50, findings_each=40, size=(160, 120))
     placed = {"plane": "wall", "to_plane": {"thermal": to_matrix(np.eye(3))}}

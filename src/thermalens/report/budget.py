@@ -12,7 +12,8 @@ _MOST_BYTES = 200_000  # Of a large card of a very busy scene.
 _MARKUP_BYTES = 2_400
 _ALWAYS_LARGE = 5
 _SAMPLES = 8
-_SAFETY = 1.08
+_SAFETY = 1.08  # On the sample's weight, before pictures are made better.
+_SURPLUS = 1.17  # On the number of cards: one too many is only left out again.
 
 
 def qualities(
@@ -33,8 +34,7 @@ def qualities(
     }
     chosen = [LARGE] * min(_ALWAYS_LARGE, len(cards))
     room_bytes -= len(chosen) * cost[LARGE]
-    # One card too many is only left out again, so this count forgoes the margin of safety.
-    later = min(len(cards) - len(chosen), max(int(_SAFETY * room_bytes / cost[SMALL]), 0))
+    later = min(len(cards) - len(chosen), max(int(_SURPLUS * room_bytes / cost[SMALL]), 0))
     for better, worse in [(LARGE, MEDIUM), (MEDIUM, SMALL)]:
         if (spare_bytes := room_bytes - later * cost[worse]) > 0:
             raised = min(int(spare_bytes / max(cost[better] - cost[worse], 1)), later)

@@ -96,7 +96,8 @@ export async function sync() {
   const quiet = () => sent === before && !state.unsaved;
   try {
     const { revision, job, reportIsCurrent } = await api.get("pulse");
-    const survey = quiet() && revision !== state.survey?.revision && (await api.get("overview"));
+    const stale = state.fault || revision !== state.survey?.revision;
+    const survey = quiet() && stale && (await api.get("overview"));
     if (quiet()) update({ reportIsCurrent, fault: null });
     if (survey && quiet()) adopt(survey);
     follow(job);

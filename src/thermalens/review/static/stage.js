@@ -10,6 +10,7 @@ import { Viewer, tag } from "./viewer.js";
 const CONTEXT = 3; // The view of a finding is this many times its size,
 const LEAST_SHARE = 0.5; // and at least this much of the picture.
 const MOST_LABELS = 150;
+const BLURRED = 1.4; // How far the stored photo may be enlarged.
 const BRACKET_PX = 9;
 
 export const viewer = new Viewer(byId("viewer"));
@@ -151,14 +152,9 @@ function drawLegend() {
 async function sharpen() {
   const { scene } = state;
   if (!scene?.photo || sharp.address === scene.address("original") || !toWorld("visible")) return;
-  const [width] = sizeOf(scene.capture, "visible");
-  const [left, , right] = boundsOf(
-    [
-      [0, 0],
-      [width, 0],
-    ].map((point) => transform(toWorld("visible"), point)),
-  );
-  if (scene.photo.naturalWidth >= Math.min(width, viewer.scale * (right - left) * 0.7)) return;
+  const size = sizeOf(scene.capture, "visible");
+  const [left, , right] = boundsOf(mapped(toWorld("visible"), [cornersOf(frameOf(size))])[0]);
+  if (scene.photo.naturalWidth >= Math.min(size[0], (viewer.scale * (right - left)) / BLURRED)) return;
   const wanted = (sharp = { address: scene.address("original") });
   wanted.photo = await api.freshPicture(wanted.address).catch(() => null);
   showLayers();
