@@ -18,6 +18,7 @@ VIDEOS = "videos"
 _SUFFIX = "-findings.mp4"
 _WIDTH_PX = 640
 _USUAL_FPS = 30
+_FONT, _FONT_SCALE = cv2.FONT_HERSHEY_SIMPLEX, 0.5
 _HEADLINE_RGB, _APART_RGB = (61, 252, 200), (255, 255, 255)
 
 
@@ -55,10 +56,9 @@ def _annotated(capture: StoredCapture, seen: Sequence[tuple[Finding, Sighting]])
             for ring in sighting.outline
         ]
         colour = _HEADLINE_RGB if finding.listing == "headline" else _APART_RGB
-        cv2.polylines(frame, rings, True, colour, 1, cv2.LINE_AA)
-        left, top = np.maximum(rings[0].min(axis=0) - (0, 6), (2, 16)).tolist()
-        for ink, thickness in [((0, 0, 0), 3), (colour, 1)]:
-            cv2.putText(
-                frame, finding.id, (left, top), cv2.FONT_HERSHEY_SIMPLEX, 0.5, ink, thickness, cv2.LINE_AA
-            )
+        cv2.polylines(frame, rings, True, colour, 2, cv2.LINE_AA)
+        left, base = np.maximum(rings[0].min(axis=0) - (0, 8), (4, 16)).tolist()
+        width, height = cv2.getTextSize(finding.id, _FONT, _FONT_SCALE, 1)[0]
+        cv2.rectangle(frame, (left - 3, base - height - 2), (left + width + 3, base + 4), (0, 0, 0), -1)
+        cv2.putText(frame, finding.id, (left, base), _FONT, _FONT_SCALE, colour, 1, cv2.LINE_AA)
     return frame
