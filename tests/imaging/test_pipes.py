@@ -30,6 +30,19 @@ def test_an_even_pipe_is_sound_and_a_wet_band_is_not(rng, angle_deg, radius):
     assert (band & (labels == 1)).sum() > 0.5 * (band | (labels == 1)).sum()
 
 
+@pytest.mark.parametrize("angle_deg", [0, 27])
+def test_a_band_is_found_within_a_roi_of_the_pipe_alone(rng, angle_deg):
+    along, across = axes(angle_deg)
+    roi, band = abs(across) < 20, (abs(across) < 25) & (abs(along) < 14)
+    values = observe(
+        15.0 * (abs(across) < 25) + 2.0 * band + 5.0 * (np.hypot(X - 200, Y - 25) < 8), Sensor(), rng
+    )
+    labels = find_pipe_anomalies(values, "both", roi)
+    assert labels.max() == 1
+    assert (labels[band & roi] == 1).mean() > 0.9
+    assert not labels[~roi].any()
+
+
 @pytest.mark.parametrize("rise_k", [8.0, 60.0])
 def test_twin_pipes_with_an_expansion_loop_are_sound(rng, rise_k):
     path = np.array([[-9, 50], [90, 50], [90, 120], [150, 120], [150, 50], [250, 50]])

@@ -1,6 +1,7 @@
 """Anomalies on pipes: each place is compared with the same pipe beside it, not with the ground."""
 
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -11,8 +12,10 @@ from thermalens.imaging.anomalies.claims import Claims
 from thermalens.imaging.anomalies.detection import SIGNS, search
 from thermalens.imaging.anomalies.frame import Anomaly, Frame, importance, prepare, to_labels
 from thermalens.imaging.anomalies.pyramid import build_pyramid
+from thermalens.imaging.contrast import usable_pixels
 from thermalens.imaging.lines import along_lines, line_directions
 from thermalens.imaging.outlines import regions
+from thermalens.imaging.parts import label_parts
 from thermalens.imaging.surround import is_closed, outline_of, quantile
 
 BARE_RISE_K = 35.0  # Above the ground. Sound insulation keeps a jacket within about 10 K of the air.
@@ -26,6 +29,7 @@ POST_ASPECT, SLIVER_ASPECT = 1.3, 6.0
 SLIVER_REACH_PX = 10
 FADING_PX = 8
 GROUND_WEIGHT = 0.25  # A warm patch of ground may be a leak, but the pipes come first.
+MIN_INSIDE_SHARE = 0.5
 CORNER_PX = 60
 EQUAL_SHARE = 0.025  # Of a region's rim. A pipe that joins it takes more.
 
@@ -41,7 +45,19 @@ def find_pipe_anomalies(
 ) -> np.ndarray:
     """Like `find_anomalies`, but whatever runs on evenly along a pipe is sound, however warm it is."""
     signs = choose("polarity", polarity, SIGNS)
-    frame = prepare(values, roi, unit, sensitivity=sensitivity, min_contrast_k=min_contrast_k)
+    framed = partial(prepare, values, unit=unit, sensitivity=sensitivity, min_contrast_k=min_contrast_k)
+    labels, searched = _search_pipes(framed(roi), signs), usable_pixels(values, roi)[1]
+    if np.array_equal(searched, usable_pixels(values)[1]):
+        return labels
+    # A band right round a pipe has no outline in a roi of the pipe alone. The whole picture shows it.
+    for window, mask in regions(_search_pipes(framed(None), signs)):
+        inside = label_parts(mask & searched[window])
+        if inside.max() == 1 and not labels[window][mask].any() and inside[mask].mean() > MIN_INSIDE_SHARE:
+            labels[window][inside > 0] = labels.max() + 1
+    return labels
+
+
+def _search_pipes(frame: Frame, signs: tuple[int, ...]) -> np.ndarray:
     found = search(frame, signs)
     directions = line_directions(frame.values, frame.levels[0].valid) if frame.levels else []
     if not directions:
