@@ -1,4 +1,4 @@
-"""What one capture shows: its record and its sightings."""
+"""Making a capture ready for the detectors, and recording what is known of it."""
 
 import math
 from dataclasses import dataclass, replace
@@ -9,19 +9,13 @@ from thermalens.cameras.options import ignored_note
 from thermalens.capture import Capture, Radiometry
 from thermalens.errors import FileError, UsageError
 from thermalens.imaging.anomalies import detection_limit
-from thermalens.imaging.contrast import measure_regions
-from thermalens.imaging.marks import Verdict, judge_depth
 from thermalens.imaging.outlines import pixel_side
 from thermalens.inspection.aligning import Aligned, align_pair, by_hand, pair_of
-from thermalens.inspection.decks import second_opinions
-from thermalens.inspection.detectors import DETECTORS, IN_PHOTO, Detection
-from thermalens.inspection.measure import bounded, measure_labels
 from thermalens.inspection.placing import expected_polarity, scale_of
 from thermalens.inspection.prepare import Prepared
 from thermalens.inspection.quality import quality_warnings
-from thermalens.inspection.rating import ranked
 from thermalens.inspection.recipe import Recipe
-from thermalens.inspection.results import CaptureResult, Limits, Scale, Sighting, to_matrix
+from thermalens.inspection.results import CaptureResult, Limits, Scale, to_matrix
 from thermalens.inspection.review import ControlPoints
 from thermalens.inspection.roi import Roi
 from thermalens.inspection.searched import searched_masks, searched_outlines
@@ -63,14 +57,6 @@ def view_of(capture: Capture, settings: Settings) -> View:
 def record_of(id: str, view: View, recipe: Recipe) -> CaptureResult:
     capture, thermal, homography = view.capture, view.capture.thermal, view.aligned.homography
     scale = scale_of(capture, homography, recipe)
-    # A distance that gave the scale was not ignored, even if the format has no air path.
-    warnings = [
-        text for text in capture.warnings if not (scale and text.startswith(ignored_note("distance_m")))
-    ]
-    if thermal:
-        warnings += quality_warnings(thermal, view.searched["thermal"], min_contrast_k=recipe.min_contrast_k)
-    elif view.photo is None:
-        warnings.append("Nothing was inspected: the photo is too dark or blank.")
     return CaptureResult(
         id=id,
         frame=capture.frame,
@@ -79,7 +65,7 @@ def record_of(id: str, view: View, recipe: Recipe) -> CaptureResult:
         visible_size=capture.photo.size if capture.photo else None,
         homography=None if homography is None else to_matrix(homography),
         alignment=view.aligned.how,
-        warnings=warnings,
+        warnings=_warnings(view, scale, recipe),
         metadata=capture.metadata,
         radiometry=thermal.radiometry if thermal else Radiometry(),
         palette=thermal.palette if thermal else None,
@@ -90,15 +76,20 @@ def record_of(id: str, view: View, recipe: Recipe) -> CaptureResult:
     )
 
 
-def sightings_in(view: View, record: CaptureResult, recipe: Recipe) -> list[Sighting]:
-    """Detect, classify and measure."""
-    detections = [found for name in recipe.detectors for found in DETECTORS[name](view, recipe)]
-    return [
-        sighting
-        for found in detections
-        if found.labels.any()
-        for sighting in _measured(found, view, record, recipe)
+def _warnings(view: View, scale: Scale | None, recipe: Recipe) -> list[str]:
+    capture = view.capture
+    # A distance that gave the scale was not ignored, even if the format has no air path.
+    warnings = [
+        text for text in capture.warnings if not (scale and text.startswith(ignored_note("distance_m")))
     ]
+    if recipe.reading.distance_m and not (scale or recipe.fov_deg or capture.metadata.fov_deg):
+        warnings.append("Sizes are in pixels, as the file has no field of view: give --fov with --distance.")
+    if capture.thermal:
+        searched = view.searched["thermal"]
+        warnings += quality_warnings(capture.thermal, searched, min_contrast_k=recipe.min_contrast_k)
+    elif view.photo is None:
+        warnings.append("Nothing was inspected: the photo is too dark or blank.")
+    return warnings
 
 
 def _warned(capture: Capture, warning: str) -> Capture:
@@ -142,40 +133,3 @@ def _limits(view: View, scale: Scale | None, recipe: Recipe) -> Limits:
         size_px=size_px,
         size_m=round(size_px * pixel_side(np.array(to_metres), thermal.size), 4) if to_metres else None,
     )
-
-
-def _measured(found: Detection, view: View, record: CaptureResult, recipe: Recipe) -> list[Sighting]:
-    count, thermal = int(found.labels.max()), view.capture.thermal
-    figures = []
-    # Without degrees the figures only pick the best sighting, and a video's other frames will supply that.
-    if (
-        thermal
-        and found.image == "thermal"
-        and found.kind != "crack"
-        and not (view.glance and thermal.unit == "relative")
-    ):
-        figures = measure_regions(thermal.values, found.labels, view.searched["thermal"])
-    kinds = (
-        [found.kind] * count if found.kind else ["cold" if own.contrast < 0 else "warm" for own in figures]
-    )
-    verdicts = found.verdicts or [_verdict(found, label, view) for label in range(1, count + 1)]
-    if recipe.headline == "subsurface" and figures:
-        verdicts = second_opinions(verdicts, found.labels, figures, view)
-    sightings = ranked(measure_labels(record, found.image, found.labels, kinds, figures))
-    if found.faint:
-        sightings = [
-            bounded(seen) if faint else seen for seen, faint in zip(sightings, found.faint, strict=True)
-        ]
-    return [
-        sighting.model_copy(update={"depth": verdict.depth, "evidence": verdict.evidence})
-        for sighting, verdict in zip(sightings, verdicts, strict=True)
-    ]
-
-
-def _verdict(found: Detection, label: int, view: View) -> Verdict:
-    if found.image == "visible":
-        return IN_PHOTO
-    if view.photo_on_thermal is None:
-        return Verdict("unknown", view.aligned.how, 0.0)
-    photo, reached = view.photo_on_thermal
-    return judge_depth(found.labels == label, photo, valid=reached)
