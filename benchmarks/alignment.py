@@ -14,7 +14,7 @@ from benchmarks.common import cpu_ms, print_table, samples
 from thermalens.imaging.alignment import Alignment, align, align_rig
 from thermalens.imaging.geometry import resizing, size_of, transform, translation
 
-SEED = 100  # The settings were chosen with seeds under 10, on every other pair of the aligned set.
+SEED = 300  # The settings were chosen with other seeds, and the thresholds on every other aligned pair.
 HEADER = ["Cases", "Under 5 px", "Median error, px", "Trusted", "Worst trusted, px"]
 
 
@@ -93,10 +93,10 @@ def landmarks() -> Iterator[tuple[float, bool]]:
 
 def real_rows() -> Iterator[list[object]]:
     rng, real = np.random.default_rng(SEED), aligned_pairs()
-    cases = [warped(*pair, rng) for _ in range(2) for pair in real]
+    cases = [warped(*pair, rng) for _ in range(3) for pair in real]
     results = [scored(case) for case in cases]
     yield ["Warped, all 60 pairs", *summary(results)]
-    yield ["Warped, the 30 held-out pairs", *summary(results[1::2])]
+    yield ["Warped, the other 30 pairs", *summary(results[1::2])]
     yield [
         "Warped, SIFT",
         *summary([(c.error_px(sift(c.values, c.visible)), False) for c in cases[:60]])[:3],
@@ -104,8 +104,14 @@ def real_rows() -> Iterator[list[object]]:
         "",
     ]
     yield ["Warped, and each corner moved by 2 %", *summary([scored(warped(*p, rng, 0.02)) for p in real])]
-    yield ["Wide photo, held-out", *summary([scored(cropped(*p, rng, zoom=False)) for p in real[1::2]])]
-    yield ["Zoom photo, held-out", *summary([scored(cropped(*p, rng, zoom=True)) for p in real[1::2]])]
+    yield [
+        "Wide photo, the other 30 pairs",
+        *summary([scored(cropped(*p, rng, zoom=False)) for p in real[1::2]]),
+    ]
+    yield [
+        "Zoom photo, the other 30 pairs",
+        *summary([scored(cropped(*p, rng, zoom=True)) for p in real[1::2]]),
+    ]
     yield ["Unaligned pairs, at their landmarks", *summary(list(landmarks()))]
     strangers = [align(case.values, real[(n + 23) % 60][1]).trusted for n, case in enumerate(cases[:60])]
     yield ["Different scenes", len(strangers), "", "", f"{np.mean(strangers):.0%}", ""]
@@ -127,7 +133,7 @@ def speed_rows() -> Iterator[list[object]]:
     rng, real = np.random.default_rng(SEED), aligned_pairs()
     cases = [warped(*pair, rng) for pair in real[1::2]]
     times = [cpu_ms(*(partial(way, c.values, c.visible) for way in (align, sift)), repeats=1) for c in cases]
-    yield ["Mean of the held-out warped pairs", *np.mean(times, axis=0).round().astype(int)]
+    yield ["Mean of 30 warped pairs", *np.mean(times, axis=0).round().astype(int)]
     values, visible = real[1]
     large, guess = cv2.resize(visible, (4000, 3000)), resizing(size_of(visible), (4000, 3000))
     yield [

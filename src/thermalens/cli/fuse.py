@@ -59,7 +59,7 @@ def fuse(
         print(f"{thermal}: the alignment may be wrong: {alignment.doubt}.", file=sys.stderr)
     homography = alignment.homography if alignment else resizing(size_of(values), size_of(photo))
     sources = fusion_sources(values, photo, homography, palette=colours, enhance=enhance)
-    fused = fusion.fuse(*sources, method, **settings)
+    fused = fusion.fuse(sources[0], sources[1], method, **settings)
     pairs.save_picture(out, fused)
     if as_json:
         quality = asdict(fusion.measure_quality(*sources, fused))

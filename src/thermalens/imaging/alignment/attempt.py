@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from thermalens.imaging.alignment.canvas import make_canvas
+from thermalens.imaging.alignment.edges import agreement_by_ninths
 from thermalens.imaging.alignment.pyramid import Pyramid
 from thermalens.imaging.alignment.refine import RIGID, SLACK, Climber
 from thermalens.imaging.alignment.search import DISTINCT, search
@@ -20,9 +21,9 @@ CANDIDATES = 4
 NEAR = 0.25  # How far the search shifts a start, in frames.
 SWAP_AREAS = 1.5  # The photo is the inner picture once the thermogram covers this many times as much.
 # A homography always scores a little above a similarity, by bending to parallax and to chance, and then
-# strays where there are no edges. So it must score this many times as much, by the similarity's score:
-# a high one means that edges agree all over the frame, and leaves it nowhere to stray.
-WORTH_BENDING = (0.35, 0.5), (1.15, 1.01)
+# strays where there are no edges. So it must score this many times as much, unless edges hold it all over
+# the frame: the second worst ninth must then reach the agreement HELD.
+WORTH_BENDING, HELD = 1.15, 0.3
 MAX_UPSETS = 2
 
 
@@ -38,7 +39,8 @@ class Attempt:
         photos = [photo.blurred(THERMAL_BLUR_PX * scale_of(start)) for photo in photos]
         areas = scale_of(start) ** 2 * np.prod(thermals[0].size) / np.prod(photos[0].size)
         self._swapped = areas > SWAP_AREAS
-        self._inner, self._outer = (photos, thermals) if self._swapped else (thermals, photos)
+        self._inner: Sequence[Pyramid] = photos if self._swapped else thermals
+        self._outer: Sequence[Pyramid] = thermals if self._swapped else photos
         self._start = self._oriented(start)
         spare = np.sqrt(areas if self._swapped else 1 / areas) - 1
         reach = max(NEAR, 0.6 * spare) if anywhere else NEAR
@@ -68,10 +70,10 @@ class Attempt:
         others = [
             self._fine.climb(fit.homography, 4) for fit in distinct if fit.evidence > 0.6 * best.evidence
         ]
-        # Coarse edges may have bent the fit out of the fine edges' reach, so it also climbs from unbent.
-        unbent = self._fine.climb(best.homography, 4, RIGID)
-        fits = [self._fine.climb(fit.homography, 6) for fit in (best, unbent)]
-        result = contest(self._fine, max(fits, key=lambda fit: fit.score), others)
+        # Coarse edges may have bent the fit out of the fine edges' reach, so unbending it is tried first.
+        starts = self._fine.fit(best.homography), self._fine.climb(best.homography, 4, RIGID)
+        start = max(starts, key=lambda fit: fit.score)
+        result = contest(self._fine, self._fine.climb(start.homography, 7), others)
         for _ in range(MAX_UPSETS):
             if result.rival.evidence <= result.fit.evidence:
                 break
@@ -83,10 +85,10 @@ class Attempt:
     def homography(self) -> np.ndarray:
         """From thermal to visible pixels."""
         bent = self.result.fit
-        rigid = self._fine.climb(bent.homography, 4, RIGID)
-        if bent.score > np.interp(rigid.score, *WORTH_BENDING) * rigid.score:
+        if sorted(agreement_by_ninths(self._fine.canvas.inner, bent.outer))[1] > HELD:
             return self._oriented(self._fine.climb(bent.homography, 4, SLACK).homography)
-        return self._oriented(rigid.homography)
+        rigid = self._fine.climb(bent.homography, 4, RIGID)
+        return self._oriented((bent if bent.score > WORTH_BENDING * rigid.score else rigid).homography)
 
     @cached_property
     def _fine(self) -> Climber:

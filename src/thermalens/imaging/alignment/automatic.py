@@ -18,7 +18,7 @@ from thermalens.imaging.motion import centred, checked_guess, scale_of, separati
 SPANS = (1 / 3, 1 / 1.75, 1.0, 1.75, 3.0)
 MAX_SPAN = 20
 MIN_SHARED_PX = 48  # A zoom photo that shows fewer thermal pixels across cannot be told from chance.
-CLEAR_LEAD = 2 * MIN_LEAD
+CLEAR_LEAD = 8.0  # In units of chance, as MIN_LEAD is.
 # An attempt that ends this share of a frame away, with this share of the winner's promise, contests it.
 ELSEWHERE, CONTESTED = 0.1, 0.85
 
@@ -80,15 +80,15 @@ def _align(
     thermals: Sequence[Pyramid], photos: Sequence[Pyramid], start: np.ndarray, *, guessed: bool
 ) -> Alignment:
     size, photo_size = thermals[0].size, photos[0].size
-    best = Attempt(thermals, photos, start, anywhere=False)
-    doubt = best.result.doubt
+    near = best = Attempt(thermals, photos, start, anywhere=False)
+    doubt = near.result.doubt
     # With no guess to vouch for the scale, a narrow win must also hold against every other scale.
-    if doubt or (not guessed and best.result.lead < CLEAR_LEAD):
+    if doubt or (not guessed and near.result.lead < CLEAR_LEAD):
         starts = [_spanning(size, photo_size, span) for span in SPANS if size[0] / span >= MIN_SHARED_PX]
-        attempts = [best, *(Attempt(thermals, photos, other, anywhere=True) for other in starts)]
-        best, doubt = _best_of(attempts, size)
-    if guessed and doubt and (best is not attempts[0] or best.result.lead < MIN_LEAD / 2):
-        return Alignment(start, max(attempts[0].result.fit.score, 0.0), False, doubt)
+        far = [Attempt(thermals, photos, one, anywhere=True) for one in starts if not np.allclose(one, start)]
+        best, doubt = _best_of([near, *far], size)
+    if guessed and doubt and (best is not near or near.result.lead < MIN_LEAD / 2):
+        return Alignment(start, max(near.result.fit.score, 0.0), False, near.result.doubt or doubt)
     return Alignment(best.homography, max(best.result.fit.score, 0.0), not doubt, doubt)
 
 

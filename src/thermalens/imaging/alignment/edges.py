@@ -55,6 +55,7 @@ def _write_field(grey: np.ndarray, mask: np.ndarray, out: np.ndarray) -> None:
     sample = strength[::4, ::4][mask[::4, ::4] > 0]
     if sample.size == 0:
         return
+    # The small share of the mean is for a picture with no noise at all.
     quiet = np.partition(sample, sample.size // 4)[sample.size // 4] + 0.05 * sample.mean()
     half = OF_NEIGHBOURS * cv2.blur(strength * mask, (NEIGHBOURHOOD_PX,) * 2) + OF_QUIET * quiet
     power += half * half + 1e-10
@@ -73,6 +74,18 @@ def agreement(first: Edges, second: Edges) -> float:
     """The cosine between two fields where both are valid: 1 for the same edges, near 0 by chance."""
     a, b = first.field * second.valid, second.field * first.valid
     return float(np.vdot(a, b).real / (np.sqrt(np.vdot(a, a).real * np.vdot(b, b).real) + 1e-6))
+
+
+def agreement_by_ninths(first: Edges, second: Edges) -> list[float]:
+    """The agreement in each part of a 3x3 grid."""
+    _, height, width = first.field.shape
+    down, across = (
+        [slice(n * length // 3, (n + 1) * length // 3) for n in range(3)] for length in (height, width)
+    )
+    parts = [np.s_[:, rows, columns] for rows in down for columns in across]
+    return [
+        agreement(*(Edges(one.field[part], one.valid[part]) for one in (first, second))) for part in parts
+    ]
 
 
 def spectra(field: np.ndarray, size: Size) -> list[np.ndarray]:

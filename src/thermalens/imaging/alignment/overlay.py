@@ -42,7 +42,7 @@ def draw_overlay(values: np.ndarray, visible: np.ndarray, homography: np.ndarray
 
 def _strong_edges(values: np.ndarray, blur_px: float) -> np.ndarray:
     smooth = cv2.GaussianBlur(values, (0, 0), blur_px)
-    slopes = np.nan_to_num([cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1)])
+    slopes = np.nan_to_num([cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1)], posinf=0, neginf=0)
     strength = np.hypot(*slopes)
     strong = max(np.percentile(strength, 90), 0.01 * strength.max(), 1e-9)  # Rounding errors are no edges.
     dx, dy = np.clip(slopes * (100 / strong), -32000, 32000).astype(np.int16)

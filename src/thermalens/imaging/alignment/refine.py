@@ -46,6 +46,7 @@ class Climber:
 
     def climb(self, homography: np.ndarray, steps: int, stiffness: np.ndarray = SUPPLE) -> Fit:
         """The best fit within `steps` warps of `homography`."""
+        # A picture's own edges are sharper than those it shares with the other, so plain steps fall short.
         best, gain = self.fit(homography), 2.0
         for _ in range(steps):
             if best.score <= 0:

@@ -18,8 +18,8 @@ from thermalens.imaging.motion import scale_of, separation
 WRONG = 0.02  # A rival lies at least this share of the frame away: 13 px of 640.
 MIN_WRONG_PX = 3.5  # Of the canvas and of the picture: anything nearer is still the same peak.
 REACH = 0.25  # Of the shifts that are tried, as a share of each side.
-# In units of chance. Pairs of different scenes reach a significance of about 7 and a lead of about 3.
-MIN_SIGNIFICANCE, MIN_LEAD = 9.0, 4.5
+# In units of chance. Of 300 pairs of different scenes, the best had a lead of 3.5.
+MIN_SIGNIFICANCE, MIN_LEAD = 9.0, 5.0
 MIN_SCORE = 0.06
 # A pattern in perspective matches its next period a little less well, however clean the pictures.
 MIN_LEAD_OF_SCORE = 0.12

@@ -25,7 +25,7 @@ def _nine_seven() -> tuple[Polynomial, Polynomial]:
     """Split the maximally flat half-band x^4 (1 + 4y + 10y^2 + 20y^3), y = 1 - x, at its real root."""
     x = Polynomial([0, 1])
     cubic = Polynomial([1, 4, 10, 20])
-    linear = Polynomial([1, -1 / min(cubic.roots(), key=lambda root: abs(root.imag)).real])
+    linear = Polynomial([1, -1 / np.sort_complex(np.asarray(cubic.roots(), complex))[0].real])
     return x**2 * (cubic // linear)(1 - x), x**2 * linear(1 - x)
 
 

@@ -62,7 +62,7 @@ class Tracker:
         inside = cv2.remap(moving.valid, places, None, cv2.INTER_LINEAR)[0] > 0.99
         residual = self._values - seen
         squares = residual[:, 0] ** 2 + residual[:, 1] ** 2
-        variance = float(squares @ inside) / max(np.count_nonzero(inside), 1) + 1e-4
+        variance = float(squares @ inside) / max(int(inside.sum()), 1) + 1e-4
         weights = np.repeat(inside / (1 + squares / (2 * variance)), 2)
         weighted = self._jacobian.T * weights
         prior = variance / INDEPENDENT / EXPECTED**2
