@@ -4,6 +4,7 @@ import thermalens
 from tests.planting import finding_at, write_card
 from thermalens.inspection.deciding import decide, decision_for, draw_finding
 from thermalens.inspection.folder import save_review
+from thermalens.inspection.measure import bounded
 from thermalens.inspection.review import Correction, Decision, Review
 from thermalens.survey import reinspect
 
@@ -102,3 +103,23 @@ def test_a_corrected_emissivity_changes_its_capture_alone(inspect, out):
     assert after.captures[0].radiometry.emissivity == pytest.approx(0.5)
     assert finding_at(after, 40, 40).contrast_k > 1.5 * finding_at(before, 40, 40).contrast_k
     assert after.captures[1] == before.captures[1]
+
+
+def test_a_finding_that_is_called_a_crack_is_measured_as_one(inspect, out):
+    inspection = inspect(known_length=(1000, 1.0))
+    bend = [[(x + 0.5, y + 0.5) for x, y in [(10, 70), (60, 70), (60, 110), (56, 110), (56, 74), (10, 74)]]]
+    drawn = draw_finding(inspection, out, "D1", inspection.captures[0].id, "thermal", bend, "warm")
+    crack = finding_at(
+        decide(inspection, Review(decisions=[Decision(finding=drawn, kind="crack")]), out), 30, 72
+    )
+    assert drawn.width_m > 0.03
+    assert (crack.kind, crack.width_is_limit, crack.as_detected.kind) == ("crack", True, "warm")
+    assert (crack.length_m, crack.width_m) == pytest.approx((0.086, 0.004), rel=0.1)
+
+
+def test_a_width_that_was_only_a_limit_stays_one_when_the_detector_loses_the_finding(inspect, out):
+    faint = finding_at(inspect(known_length=(1000, 1.0)), 110, 80)
+    limited = faint.model_copy(update={"sightings": [bounded(faint.sightings[0])]})
+    save_review(out, Review(decisions=[Decision(finding=limited, status="accepted")]))
+    kept = finding_at(inspect(known_length=(1000, 1.0), min_contrast_k=2.0), 110, 80)
+    assert (kept.origin, kept.width_is_limit) == ("kept", True)

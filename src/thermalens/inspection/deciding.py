@@ -1,31 +1,50 @@
 """Applying the inspector's decisions to what was detected."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from thermalens.capture import Role
 from thermalens.inspection.identity import match_by_place
-from thermalens.inspection.measure import measure_outline
+from thermalens.inspection.measure import bounded, measure_outline
 from thermalens.inspection.rating import importance, rated, with_gaps
-from thermalens.inspection.results import CaptureResult, Finding, Inspection, Outline
+from thermalens.inspection.results import CaptureResult, Finding, Inspection, Outline, Sighting
 from thermalens.inspection.review import Decision, Review
 from thermalens.inspection.summary import summarise
 
 
+@dataclass(frozen=True)
+class _Run:
+    """The run on whose pictures the inspector's outlines are measured."""
+
+    inspection: Inspection
+    captures: Mapping[str, CaptureResult]
+    folder: Path
+
+    def measured(self, capture: str, image: Role, outline: Outline, kind: str) -> Sighting:
+        return measure_outline(self.folder, self.captures[capture], image, outline, kind)
+
+    def summarised(self, sightings: Sequence[Sighting]) -> Finding:
+        return summarise(sightings, self.captures, self.inspection.planes)
+
+    def rated(self, finding: Finding) -> Finding:
+        return rated(finding, self.captures[finding.sightings[0].capture], self.inspection.recipe)
+
+
 def decide(inspection: Inspection, review: Review, folder: Path) -> Inspection:
     """The inspection as `review` leaves it, whatever decisions were applied to it before."""
-    captures = inspection.captures_by_id()
+    run = _Run(inspection, inspection.captures_by_id(), folder)
     detected = [undecided(finding) for finding in inspection.findings if finding.origin == "detected"]
     decisions = _decisions_by_finding(detected, review)
     findings = [
-        _applied(decisions[index], finding, inspection, captures, folder) if index in decisions else finding
+        _applied(decisions[index], finding, run) if index in decisions else finding
         for index, finding in enumerate(detected)
     ]
     followed = {id(decision) for decision in decisions.values()}
     for decision in review.decisions:
-        if id(decision) not in followed and (finding := _restored(decision, inspection, captures, folder)):
-            findings.append(_applied(decision, finding, inspection, captures, folder))
-    findings = with_gaps(sorted(findings, key=importance), captures, inspection.planes)
+        if id(decision) not in followed and (finding := _restored(decision, run)):
+            findings.append(_applied(decision, finding, run))
+    findings = with_gaps(sorted(findings, key=importance), run.captures, inspection.planes)
     return inspection.model_copy(update={"findings": findings})
 
 
@@ -45,61 +64,48 @@ def draw_finding(
     inspection: Inspection, folder: Path, id: str, capture_id: str, image: Role, outline: Outline, kind: str
 ) -> Finding:
     """A measured finding that the detector missed."""
-    captures = inspection.captures_by_id()
-    sighting = measure_outline(folder, captures[capture_id], image, outline, kind)
-    finding = summarise([sighting], captures, inspection.planes).model_copy(
-        update={"id": id, "origin": "drawn"}
-    )
-    return rated(finding, captures[capture_id], inspection.recipe)
+    run = _Run(inspection, inspection.captures_by_id(), folder)
+    finding = run.summarised([run.measured(capture_id, image, outline, kind)])
+    return run.rated(finding.model_copy(update={"id": id, "origin": "drawn"}))
 
 
 def _decisions_by_finding(detected: list[Finding], review: Review) -> dict[int, Decision]:
-    placed = [decision for decision in review.decisions if decision.finding.origin != "drawn"]
+    """The decision on each detected finding that has one, by the finding's place in `detected`."""
+    placed = [one for one in review.decisions if one.finding.origin != "drawn"]
     matches = match_by_place([decision.finding for decision in placed], detected)
+    by_place = {index: placed[partner] for index, partner in matches.items()}
     # Drawing over a finding does not swallow it. A later run that detects what was drawn takes its id.
-    drawn = {
-        decision.finding.id: decision for decision in review.decisions if decision.finding.origin == "drawn"
-    }
-    return {index: placed[partner] for index, partner in matches.items()} | {
-        index: drawn[finding.id] for index, finding in enumerate(detected) if finding.id in drawn
-    }
+    drawn = {one.finding.id: one for one in review.decisions if one.finding.origin == "drawn"}
+    by_id = {index: drawn[finding.id] for index, finding in enumerate(detected) if finding.id in drawn}
+    return by_place | by_id
 
 
-def _restored(
-    decision: Decision, inspection: Inspection, captures: Mapping[str, CaptureResult], folder: Path
-) -> Finding | None:
+def _restored(decision: Decision, run: _Run) -> Finding | None:
     """The finding of a decision that nothing detected matches, measured on this run's pictures."""
     finding = undecided(decision.finding)
-    sightings = [sighting for sighting in finding.sightings if sighting.capture in captures]
-    drawn = finding.origin == "drawn"
-    if not sightings or not (drawn or decision != Decision(finding=decision.finding)):
+    sightings = [sighting for sighting in finding.sightings if sighting.capture in run.captures]
+    drawn, blank = finding.origin == "drawn", decision == Decision(finding=decision.finding)
+    if not sightings or (blank and not drawn):
         return None
-    best, capture = sightings[0], captures[sightings[0].capture]
-    measured = measure_outline(folder, capture, best.image, best.outline, best.kind)
-    best = measured.model_copy(update={"depth": finding.depth, "evidence": finding.evidence})
-    restored = summarise([best], captures, inspection.planes).model_copy(
-        update={"id": finding.id, "origin": "drawn" if drawn else "kept", "sightings": [best, *sightings[1:]]}
-    )
-    return rated(restored, capture, inspection.recipe)
+    earlier, *others = sightings
+    best = run.measured(earlier.capture, earlier.image, earlier.outline, earlier.kind)
+    if earlier.pixels.width_is_limit:  # The outline alone does not show that a crack was faint.
+        best = bounded(best)
+    best = best.model_copy(update={"depth": finding.depth, "evidence": finding.evidence})
+    changes = {"id": finding.id, "origin": "drawn" if drawn else "kept", "sightings": [best, *others]}
+    return run.rated(run.summarised([best]).model_copy(update=changes))
 
 
-def _applied(
-    decision: Decision,
-    finding: Finding,
-    inspection: Inspection,
-    captures: Mapping[str, CaptureResult],
-    folder: Path,
-) -> Finding:
-    changed = _mended(decision, finding, inspection, captures, folder)
+def _applied(decision: Decision, finding: Finding, run: _Run) -> Finding:
     # What the inspector accepted stays what it was, though a later run may call it something else.
     signed = decision.finding if decision.status == "accepted" else finding
     kind, depth = decision.kind or signed.kind, decision.depth or signed.depth
+    changed = _mended(decision, finding, kind, run)
     if (kind, depth) != (changed.kind, changed.depth):
         evidence = changed.evidence if depth == changed.depth else "Judged by the inspector."
         changed = changed.model_copy(update={"kind": kind, "depth": depth, "evidence": evidence})
     if changed is not finding or (finding.listing, decision.status) == ("minor", "accepted"):
-        changed = changed.model_copy(update={"status": decision.status})
-        changed = rated(changed, captures[changed.sightings[0].capture], inspection.recipe)
+        changed = run.rated(changed.model_copy(update={"status": decision.status}))
     if decision.priority:
         changed = changed.model_copy(update={"priority": decision.priority})
     as_detected = None if changed is finding else finding
@@ -108,37 +114,24 @@ def _applied(
     )
 
 
-def _mended(
-    decision: Decision,
-    finding: Finding,
-    inspection: Inspection,
-    captures: Mapping[str, CaptureResult],
-    folder: Path,
-) -> Finding:
-    """The finding with the inspector's outlines, which come first and give its figures."""
-    original = decision.finding.sightings
+def _mended(decision: Decision, finding: Finding, kind: str, run: _Run) -> Finding:
+    """The finding with the inspector's outlines, which come first and give its figures as a `kind`."""
+    best, original = finding.sightings[0], decision.finding.sightings
     now_detected = decision.finding.origin == "drawn" and finding.origin == "detected"
-    drawn = {original[0].capture: original[0].outline} if now_detected else {}
-    outlines = {
-        capture: outline for capture, outline in (drawn | decision.outlines).items() if capture in captures
-    }
+    given = ({original[0].capture: original[0].outline} if now_detected else {}) | decision.outlines
+    outlines = {capture: outline for capture, outline in given.items() if capture in run.captures}
+    images = {sighting.capture: sighting.image for sighting in [*finding.sightings, *original]}
+    # A crack is measured along its skeleton, and anything else by its rectangle.
+    if not outlines and (kind == "crack") != (finding.kind == "crack"):
+        outlines, images = {best.capture: best.outline}, {best.capture: best.image}
     if not outlines:
         return finding
-    images = {sighting.capture: sighting.image for sighting in [*finding.sightings, *original]}
-    verdict = {
-        "depth": finding.depth,
-        "evidence": finding.evidence,
-        "prominence": finding.sightings[0].prominence,
-    }
     mended = [
-        measure_outline(
-            folder, captures[capture], images.get(capture, original[0].image), outline, finding.kind
-        )
+        run.measured(capture, images.get(capture, original[0].image), outline, kind)
         for capture, outline in outlines.items()
     ]
-    summary = summarise(
-        [sighting.model_copy(update=verdict) for sighting in mended], captures, inspection.planes
-    )
+    verdict = {"depth": finding.depth, "evidence": finding.evidence, "prominence": best.prominence}
+    summary = run.summarised([sighting.model_copy(update=verdict) for sighting in mended])
     others = [sighting for sighting in finding.sightings if sighting.capture not in outlines]
     return summary.model_copy(
         update={"id": finding.id, "origin": finding.origin, "sightings": [*summary.sightings, *others]}
