@@ -76,3 +76,15 @@ def test_the_inspectors_points_align_one_capture_or_all(inspect, tmp_path, for_a
     save_review(tmp_path / "out", Review(corrections={first.id: correction}))
     by_hand = ["by hand" in capture.alignment for capture in reinspect(tmp_path / "out", workers=0).captures]
     assert by_hand == [True, for_all]
+
+
+@pytest.mark.parametrize("alignment", ["per-frame", "fixed"])
+def test_a_photo_that_cannot_be_aligned_at_all_does_not_cost_the_thermogram(tmp_path, rng, alignment):
+    for number in range(3):
+        sliver = photo_with_stain(rng)[100:110]
+        write_flir(tmp_path / f"card/{number}.jpg", wall([VOID], seed=number), CAMERA, photo=sliver)
+    inspection = thermalens.inspect(
+        tmp_path / "card", tmp_path / "out", workers=0, merge=False, alignment=alignment
+    )
+    assert (depths(inspection), inspection.skipped) == (["unknown"] * 3, [])
+    assert "too small to align" in inspection.captures[0].alignment

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from thermalens.capture import Capture
-from thermalens.errors import UsageError
+from thermalens.errors import UsageError, as_clause
 from thermalens.imaging.alignment import align, align_rig, from_points, guess_from_tags
 from thermalens.imaging.geometry import Size, resizing, size_of
 from thermalens.inspection.recipe import Recipe
@@ -73,7 +73,10 @@ def estimate_rig(pairs: Sequence[Pair]) -> Rig | None:
     """The one alignment that the captures of one rig agree on."""
     if len(pairs) < _RIG_CAPTURES:
         return None
-    alignment = align_rig([(pair.values, pair.photo) for pair in pairs], guess=pairs[0].guess)
+    try:
+        alignment = align_rig([(pair.values, pair.photo) for pair in pairs], guess=pairs[0].guess)
+    except UsageError:  # Each capture says why in its turn.
+        return None
     if not alignment.trusted:
         return None
     how = f"Aligned once for this pair of cameras, from {len(pairs)} captures."
@@ -88,7 +91,10 @@ def align_pair(pair: Pair, rig: Rig | None, recipe: Recipe) -> Aligned:
         stretching = resizing(size_of(pair.values), size_of(pair.photo))
         return Aligned("Taken as aligned already.", pair.enlarging @ stretching)
     guess = np.linalg.solve(pair.enlarging, rig.homography) if rig else pair.guess
-    alignment = align(pair.values, pair.photo, guess=guess)
+    try:
+        alignment = align(pair.values, pair.photo, guess=guess)
+    except UsageError as error:  # A tiny picture, or a photo zoomed far in, must not cost the thermogram.
+        return fixed or Aligned(f"The photo could not be aligned: {as_clause(error)}.")
     if alignment.trusted:
         return Aligned("Aligned automatically.", pair.enlarging @ alignment.homography)
     doubt = f"The photo could not be aligned with confidence: {alignment.doubt}."
