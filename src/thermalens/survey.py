@@ -12,7 +12,6 @@ from thermalens.errors import FileError, ThermalensError, UsageError
 from thermalens.inspection.cache import Progress, Runner
 from thermalens.inspection.carrying import carry_over
 from thermalens.inspection.deciding import decide
-from thermalens.inspection.detectors import model_notes, with_model
 from thermalens.inspection.flights import lay_out_survey
 from thermalens.inspection.folder import (
     INSPECTION,
@@ -27,6 +26,7 @@ from thermalens.inspection.folder import (
 )
 from thermalens.inspection.gathering import gather
 from thermalens.inspection.merge import merge
+from thermalens.inspection.models import model_notes, with_model
 from thermalens.inspection.pictures import store_logo, stored_names
 from thermalens.inspection.rating import importance, rated
 from thermalens.inspection.recipe import Recipe, load_recipe

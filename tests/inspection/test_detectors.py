@@ -5,9 +5,9 @@ import pytest
 
 import thermalens
 from tests.planting import finding_at, write_card
-from thermalens.inspection import view
+from thermalens.inspection import models
 from thermalens.models.card import Card
-from thermalens.models.loading import Model
+from thermalens.models.loading import Model, load_model
 
 
 def warm_and_cold(picture):
@@ -17,11 +17,16 @@ def warm_and_cold(picture):
 
 @pytest.fixture
 def inspect(tmp_path, monkeypatch):
-    def run(card, network, recipe="general"):
+    def run(card, network, recipe="general", **settings):
         (tmp_path / "own.onnx").write_text(card.model_dump_json())
-        monkeypatch.setattr(view, "load_model", lambda *_, **__: Model(card, network))
+        own = {tmp_path / "own.onnx": Model(card, network)}
+        monkeypatch.setattr(
+            models, "load_model", lambda name, **how: own.get(name) or load_model(name, **how)
+        )
         files = write_card(tmp_path / "card", [(40, 40, 10, 4.0), (110, 80, 10, -4.0)])
-        return thermalens.inspect(files, tmp_path / "out", recipe, workers=0, model=tmp_path / "own.onnx")
+        return thermalens.inspect(
+            files, tmp_path / "out", recipe, workers=0, model=tmp_path / "own.onnx", **settings
+        )
 
     return run
 
@@ -41,3 +46,13 @@ def test_a_water_model_stands_in_for_the_shipped_one_and_what_it_rejects_is_kept
         Card(classes=["water"], input="thermal"), lambda picture: 0 * picture[:1], "honeycomb"
     )
     assert [(finding.kind, finding.listing) for finding in inspection.findings] == [("cold", "structure")]
+
+
+def test_a_model_stands_in_for_its_own_detector_alone(inspect):
+    card = Card(classes=["water"], input="thermal")
+    inspection = inspect(card, lambda picture: 0 * picture[:1], "honeycomb", detectors=["water", "cracks"])
+    assert inspection.skipped == []
+    assert [note.split()[:3] for note in inspection.models] == [
+        ["The", "model", "own.onnx"],
+        ["The", "crack", "model"],
+    ]

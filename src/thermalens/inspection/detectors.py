@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -14,9 +13,10 @@ from thermalens.imaging.geometry import resizing, size_of, warp
 from thermalens.imaging.marks import Verdict
 from thermalens.imaging.parts import label_parts
 from thermalens.imaging.pipes import find_pipe_anomalies
+from thermalens.inspection.models import model_for, open_model
 from thermalens.inspection.recipe import Detector, Recipe
-from thermalens.inspection.view import View, open_model
-from thermalens.models.loading import decide
+from thermalens.inspection.view import View
+from thermalens.models.loading import Model, decide
 
 IN_PHOTO = Verdict("surface", "It was found in the photo.", 1.0)
 _FAINT = Verdict("surface", "The photo hardly shows it, so its width is only an upper limit.", 1.0)
@@ -37,13 +37,15 @@ class Detection:
 def _anomalies(find: Callable[..., np.ndarray], view: View, recipe: Recipe) -> list[Detection]:
     if (thermal := view.capture.thermal) is None:
         return []
-    settings: dict[str, Any] = {"sensitivity": recipe.sensitivity, "min_contrast_k": recipe.min_contrast_k}
-    return [
-        Detection(
-            "thermal",
-            find(thermal.values, recipe.polarity, view.searched["thermal"], thermal.unit, **settings),
-        )
-    ]
+    labels = find(
+        thermal.values,
+        recipe.polarity,
+        view.searched["thermal"],
+        thermal.unit,
+        sensitivity=recipe.sensitivity,
+        min_contrast_k=recipe.min_contrast_k,
+    )
+    return [Detection("thermal", labels)]
 
 
 def _published(view: View, recipe: Recipe) -> list[Detection]:
@@ -63,7 +65,7 @@ def _water(view: View, recipe: Recipe) -> list[Detection]:
         return []
     water, rejected = find_water(
         thermal.values,
-        open_model(recipe.model or "water", recipe),
+        model_for("water", recipe),
         polarity=recipe.polarity,
         unit=thermal.unit,
         roi=view.searched["thermal"],
@@ -86,7 +88,7 @@ def _cracks(view: View, recipe: Recipe) -> list[Detection]:
     labels = find_cracks(
         None if view.photo is None else capture.visible,
         capture.thermal.values if capture.thermal and helps else None,
-        open_model(recipe.model or "cracks", recipe),
+        model_for("cracks", recipe),
         homography=homography,
         roi=view.searched[image],
         sensitivity=recipe.sensitivity,
@@ -100,32 +102,34 @@ def _cracks(view: View, recipe: Recipe) -> list[Detection]:
 def _model(view: View, recipe: Recipe) -> list[Detection]:
     """The user's own model, each of whose classes is a kind of finding."""
     assert recipe.model is not None
-    model, thermal, visible = open_model(recipe.model, recipe), view.capture.thermal, view.capture.photo
-    image: Role = "thermal" if model.card.input == "thermal" else "visible"
-    if image == "thermal" and thermal:
-        probabilities = model.predict(thermal.values)
-    elif image == "thermal" or visible is None or view.photo is None or view.capture.visible is None:
+    model = open_model(recipe.model, recipe)
+    if (probabilities := _predicted(model, view)) is None:
         return []
-    elif model.card.input in {"fused", "both"} and thermal and view.aligned.homography is not None:
-        probabilities = model.predict(
-            view.capture.visible, warp(thermal.values, view.aligned.homography, visible.size)
-        )
-    elif model.card.input == "fused":
-        return []
-    else:
-        probabilities = model.predict(view.capture.visible)
     # Sensitivity multiplies the odds of every class against the background.
     if probabilities.ndim == 2:
         classes = (probabilities > 1 / (1 + recipe.sensitivity)).view(np.uint8)
     else:
         probabilities[0] /= recipe.sensitivity
         classes = decide(probabilities)
+    image: Role = "thermal" if model.card.input == "thermal" else "visible"
     roi, size = view.searched[image], size_of(classes)
     classes = classes * warp(roi, resizing(size_of(roi), size), size)
     return [
         Detection(image, label_parts(classes == label, min_area_px=_SPECK_PX), kind)
         for label, kind in enumerate(model.card.kinds, 1)
     ]
+
+
+def _predicted(model: Model, view: View) -> np.ndarray | None:
+    """A model's probabilities, unless the capture lacks a picture that it needs."""
+    thermal, homography = view.capture.thermal, view.aligned.homography
+    if model.card.input == "thermal":
+        return model.predict(thermal.values) if thermal else None
+    if view.photo is None or (photo := view.capture.visible) is None:
+        return None
+    if model.card.input in {"fused", "both"} and thermal and homography is not None:
+        return model.predict(photo, warp(thermal.values, homography, size_of(photo)))
+    return None if model.card.input == "fused" else model.predict(photo)
 
 
 DETECTORS: dict[Detector, Callable[[View, Recipe], list[Detection]]] = {
@@ -135,38 +139,4 @@ DETECTORS: dict[Detector, Callable[[View, Recipe], list[Detection]]] = {
     "water": _water,
     "cracks": _cracks,
     "model": _model,
-}
-
-
-def with_model(recipe: Recipe) -> Recipe:
-    """Give a recipe's model its job: to find the surface, stand in for a shipped one, or detect alone."""
-    if recipe.model is None:
-        return recipe
-    card = open_model(recipe.model, recipe).card
-    if card.task == "surface":
-        return recipe.model_copy(update={"surface": recipe.model, "model": None})
-    stands_in = {(("water",), "thermal"): "water", (("crack",), "visible"): "cracks"}.get(
-        (card.kinds, card.input)
-    )
-    if stands_in in recipe.detectors:
-        return recipe
-    photos = recipe.lone_photos or card.input in {"visible", "grey", "both"}
-    return recipe.model_copy(update={"detectors": ("model",), "lone_photos": photos})
-
-
-def model_notes(recipe: Recipe) -> list[str]:
-    """What a reader should know of the models that a recipe runs."""
-    if recipe.model is not None:
-        card = open_model(recipe.model, recipe).card
-        return [
-            f"The model {recipe.model.name} was trained on: {card.trained_on or 'data that it does not name'}"
-        ]
-    return [note for name, note in _SHIPPED_NOTES.items() if name in recipe.detectors]
-
-
-_SHIPPED_NOTES = {
-    "water": "The water model has seen only simulated water, and one picture cannot tell water from round "
-    "potting. Confirm each wet area by another method. To teach it real panels, review some frames, then "
-    "run “thermalens labels” and “thermalens train --from water”.",
-    "cracks": "The crack model learnt from public photos of walls and highways, and from simulated cracks.",
 }

@@ -8,8 +8,8 @@ import numpy as np
 
 from thermalens.errors import FileError, UsageError
 from thermalens.imaging.geometry import shrink, size_of
+from thermalens.inspection.models import open_model
 from thermalens.inspection.recipe import Recipe
-from thermalens.inspection.view import open_model
 from thermalens.models.card import Card
 from thermalens.models.loading import decide
 from thermalens.models.surface import SurfaceClassifier, fit_dominant, fit_taught, surface_mask

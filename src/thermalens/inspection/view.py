@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
-import cv2
 import numpy as np
 
 from thermalens.capture import Capture, Role
@@ -12,8 +10,6 @@ from thermalens.imaging.alignment import photo_on_thermal_grid, usable_photo
 from thermalens.imaging.geometry import resizing, shrink, size_of
 from thermalens.inspection.aligning import Aligned
 from thermalens.inspection.pictures import PHOTO_SIDE_PX
-from thermalens.inspection.recipe import Recipe
-from thermalens.models.loading import Model, load_model
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +38,3 @@ def reduced_photo(capture: Capture) -> np.ndarray | None:
     # Within a few tenths of the size, resampling costs more time than it saves.
     photo = shrink(photo, PHOTO_SIDE_PX) if max(photo.shape) > 1.4 * PHOTO_SIDE_PX else photo
     return photo if usable_photo(photo) else None
-
-
-def open_model(name_or_path: str | Path, recipe: Recipe) -> Model:
-    """A model that uses as many threads as this process's other work does: in a worker, one."""
-    return load_model(name_or_path, device=recipe.device, threads=cv2.getNumThreads())
