@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from thermalens.errors import FileError, UsageError
 from thermalens.inspection.roi import check_roi, parse_roi, roi_mask
@@ -40,3 +40,14 @@ def test_a_black_mask_is_refused(tmp_path):
     Image.new("L", (8, 8)).save(tmp_path / "roi.png")
     with pytest.raises(FileError, match="black all over"):
         check_roi(tmp_path / "roi.png")
+
+
+def test_a_typed_polygon_may_be_longer_than_any_file_name():
+    assert parse_roi(" ".join(f"{x},.5" for x in range(100))) == [(x, 0.5) for x in range(100)]
+
+
+def test_a_mask_is_turned_upright_like_its_picture(tmp_path):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 3
+    Image.fromarray(~LEFT_HALF).save(tmp_path / "roi.png", exif=exif)
+    assert np.array_equal(roi_mask(tmp_path / "roi.png", (40, 30)), LEFT_HALF)

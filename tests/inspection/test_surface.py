@@ -54,7 +54,7 @@ def test_doubtful_mask_files_are_refused(tmp_path, photo):
     for picture, reason in [
         (photo, "has no strokes"),
         (with_strokes(0 * photo, 255, 0), "may mean unmarked or left out"),
-        (photo[:60], "not the shape of its photo"),
+        (photo[:60], "does not fit a picture"),
     ]:
         Image.fromarray(picture).save(tmp_path / "a.png")
         with pytest.raises(FileError, match=reason):

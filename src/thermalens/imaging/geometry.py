@@ -43,6 +43,13 @@ def shrink(picture: np.ndarray, long_side_px: int) -> np.ndarray:
     return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
 
 
+def resize_labels(labels: np.ndarray, size: Size) -> np.ndarray:
+    """Resize a bool mask or a picture of labels by nearest neighbour, so that no new value arises."""
+    if labels.dtype == bool:
+        return resize_labels(labels.view(np.uint8), size) > 0
+    return cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
+
+
 def warp(picture: np.ndarray, homography: np.ndarray, size: Size) -> np.ndarray:
     """Warp onto a canvas of `size`: masks by nearest neighbour, other pictures smoothly.
 
@@ -51,7 +58,6 @@ def warp(picture: np.ndarray, homography: np.ndarray, size: Size) -> np.ndarray:
     if picture.dtype == bool:
         return cv2.warpPerspective(picture.view(np.uint8), homography, size, flags=cv2.INTER_NEAREST) > 0
     warped = cv2.warpPerspective(picture, homography, size, borderMode=cv2.BORDER_REPLICATE)
-    warped[~warp(np.ones(picture.shape[:2], bool), homography, size)] = (
-        np.nan if picture.dtype.kind == "f" else 0
-    )
+    reached = warp(np.ones(picture.shape[:2], bool), homography, size)
+    warped[~reached] = np.nan if picture.dtype.kind == "f" else 0
     return warped

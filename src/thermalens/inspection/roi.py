@@ -1,29 +1,29 @@
 """The region of interest that a user gives: a polygon, a mask, or a folder of them."""
 
+import os
 import re
 from pathlib import Path
 
-import cv2
 import numpy as np
-from PIL import Image
 
 from thermalens.errors import FileError, UsageError
 from thermalens.files import naming_errors
 from thermalens.imaging.geometry import Size
 from thermalens.imaging.outlines import Point, fill
+from thermalens.inspection.masks import fitted, read_rgba
 from thermalens.tables import read_table
 
 Roi = Path | list[Point]
 
 _POLYGON_SUFFIXES = {".csv", ".tsv", ".txt"}
-_ASPECT_TOLERANCE = 0.02
 
 
 def parse_roi(text: str) -> Roi:
     """A polygon typed as "x,y x,y x,y", or else the path of a file or folder."""
-    if not re.fullmatch(r"[-\d\s.,;()\[\]]+", text) or Path(text).exists():
+    is_file = os.path.exists(text)  # noqa: PTH110 (Path.exists raises on a name that is too long)
+    if is_file or not re.fullmatch(r"[-\d\s.,;()\[\]]+", text):
         return Path(text)
-    numbers = [float(number) for number in re.findall(r"-?\d+(?:\.\d+)?", text)]
+    numbers = [float(number) for number in re.findall(r"-?\d*\.?\d+", text)]
     if len(numbers) % 2 or len(numbers) < 6:
         raise UsageError(f'A polygon needs three corners or more, as "x,y x,y x,y", not "{text}".')
     return list(zip(numbers[::2], numbers[1::2], strict=True))
@@ -41,11 +41,7 @@ def roi_mask(roi: Roi, size: Size) -> np.ndarray:
         return fill([[roi]], size)
     if roi.suffix.lower() in _POLYGON_SUFFIXES:
         return fill([[_read_polygon(roi)]], size)
-    mask = _read_mask(roi)
-    height, width = mask.shape
-    if abs(width / height * size[1] / size[0] - 1) > _ASPECT_TOLERANCE:
-        raise FileError(roi, f"is {width}x{height}, which does not fit a picture of {size[0]}x{size[1]}")
-    return cv2.resize(mask.view(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT) > 0
+    return fitted(_read_mask(roi), size, roi)
 
 
 def check_roi(roi: Roi) -> None:
@@ -64,7 +60,6 @@ def _read_polygon(path: Path) -> list[Point]:
 
 
 def _read_mask(path: Path) -> np.ndarray:
-    with naming_errors(path, "read"), Image.open(path) as picture:
-        rgba = np.asarray(picture.convert("RGBA"))
+    rgba = read_rgba(path)
     levels = np.where(rgba[..., 3] > 127, rgba[..., :3].max(axis=2), 0)
     return levels > levels.max() / 2  # Serves 0 and 1 as well as 0 and 255, and ignores JPEG's ripples.

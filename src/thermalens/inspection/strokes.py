@@ -6,12 +6,11 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps
 
-from thermalens.cameras.decoding import decoding
 from thermalens.errors import FileError
 from thermalens.files import naming_errors
 from thermalens.imaging.geometry import Size, resizing, size_of, transform
+from thermalens.inspection.masks import fitted, read_rgba
 from thermalens.inspection.recipe import Recipe
 from thermalens.inspection.review import Stroke
 from thermalens.inspection.units import Hashed
@@ -20,7 +19,6 @@ from thermalens.models.surface import LEAVE_OUT, SURFACE
 _SUFFIXES = {".png", ".bmp", ".gif", ".jpg", ".jpeg", ".tif", ".tiff", ".webp"}
 _NAME_ENDING = re.compile(r"[-_ .](strokes|mask)$")
 _PAINT = 90  # A painted stroke's own colour exceeds the other two by this much.
-_ASPECT_TOLERANCE = 0.02
 _LEAST_FULL_MASK = 0.15  # With less white than this, a black and white file may be strokes on black.
 
 
@@ -44,12 +42,7 @@ def stroke_files(recipe: Recipe, files: Sequence[Hashed]) -> list[tuple[Hashed, 
 
 def read_strokes(path: Path, photo: np.ndarray) -> np.ndarray:
     """A mask file's strokes on the grid of `photo`: green or white is surface; red or black is left out."""
-    with decoding(path), Image.open(path) as picture:
-        rgba = np.asarray(ImageOps.exif_transpose(picture).convert("RGBA"))
-    (width, height), size = size_of(rgba), size_of(photo)
-    if abs(width / height * size[1] / size[0] - 1) > _ASPECT_TOLERANCE:
-        raise FileError(path, f"is {width}x{height}, which is not the shape of its photo")
-    rgba = cv2.resize(rgba, size, interpolation=cv2.INTER_NEAREST_EXACT)
+    rgba = fitted(read_rgba(path), size_of(photo), path)
     opaque = rgba[..., 3] > 63
     # What is unchanged from the photo is no stroke, however green the grass or red the car.
     inside, outside = _green_and_red(rgba[..., :3], opaque & ~_shows(rgba[..., :3], photo))
@@ -94,9 +87,8 @@ def _shows(rgb: np.ndarray, photo: np.ndarray) -> np.ndarray:
 
 def _green_and_red(rgb: np.ndarray, changed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     red, green, blue = rgb.astype(np.int16).transpose(2, 0, 1)
-    return changed & (green - np.maximum(red, blue) > _PAINT), changed & (
-        red - np.maximum(green, blue) > _PAINT
-    )
+    greenness, redness = green - np.maximum(red, blue), red - np.maximum(green, blue)
+    return changed & (greenness > _PAINT), changed & (redness > _PAINT)
 
 
 def _white_and_black(path: Path, rgb: np.ndarray, opaque: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
