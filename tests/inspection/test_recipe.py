@@ -1,4 +1,4 @@
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import pytest
 
@@ -62,3 +62,9 @@ def test_a_recipe_survives_being_stored(name):
         {"emissivity": 0.9, "roi": [(0, 0), (9, 0), (9, 9)], "logo": Path("a.png")}
     )
     assert Recipe.model_validate_json(recipe.model_dump_json()) == recipe
+
+
+def test_paths_are_stored_with_forward_slashes():
+    recipe = load_recipe("general").changed({"roi": "a.png", "logo": "b.png"})
+    stored = recipe.with_paths(lambda path: PureWindowsPath("..", path)).model_dump(mode="json")
+    assert (stored["roi"], stored["report"]["logo"]) == ("../a.png", "../b.png")

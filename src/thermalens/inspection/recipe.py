@@ -5,10 +5,18 @@ from collections.abc import Callable
 from dataclasses import fields
 from difflib import get_close_matches
 from os import PathLike
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_serializer,
+    model_validator,
+)
 
 from thermalens.cameras.options import ReadOptions
 from thermalens.capture import Polarity
@@ -22,6 +30,11 @@ Detector = Literal["anomalies", "pipes", "published", "water", "cracks", "model"
 
 class _Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @field_serializer("*", mode="wrap", when_used="json")
+    def _with_forward_slashes(self, value: Any, serialise: Callable[[Any], Any]) -> Any:
+        """So that a result folder from Windows finds its files on any system."""
+        return value.as_posix() if isinstance(value, PurePath) else serialise(value)
 
 
 class Priorities(_Settings):
