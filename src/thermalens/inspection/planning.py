@@ -21,10 +21,10 @@ _NOT_IN_KEYS = {"report", "priority", "pairs", "lone_photos", "roi", "control_po
 
 def preparation_key(job: Preparation) -> str:
     lessons = [
-        (_bytes_of(one.file), one.frame, one.correction, one.strokes and digest(one.strokes))
+        (_file_key(one.file), one.frame, one.correction, one.strokes and digest(one.strokes))
         for one in job.lessons
     ]
-    return key("prepare", _settings_key(job.recipe), [_bytes_of(file) for file in job.sample], lessons)
+    return key("prepare", _settings_key(job.recipe), [_file_key(file) for file in job.sample], lessons)
 
 
 def plan_units(
@@ -33,19 +33,19 @@ def plan_units(
     shared = key(_settings_key(recipe), prepared)
     corrections = _corrections_by_file(review)
     units = []
-    for file, roi, points in zip(
-        files, _rois(files, recipe.roi), _control_points(files, recipe), strict=True
-    ):
+    rois, control_points = _rois(files, recipe.roi), _control_points(files, recipe)
+    for file, roi, points in zip(files, rois, control_points, strict=True):
         region = digest(roi) if isinstance(roi, Path) else roi
         for run in runs_of(file.source, recipe.every):
             own = {frame: given for frame, given in corrections[file.digest].items() if (frame or 0) in run}
-            name = key(shared, _bytes_of(file), run, region, points, list(own.items()))
+            name = key(shared, _file_key(file), run, region, points, list(own.items()))
             units.append(WorkUnit(name, folder, file, run, recipe, prepared, roi, points, own))
     return units
 
 
-def _bytes_of(file: Hashed) -> tuple[str, str | None]:
-    return file.digest, file.photo_digest
+def _file_key(file: Hashed) -> tuple[str | None, ...]:
+    """The role too: a new name or pair list can make a thermogram of what was a photo."""
+    return file.digest, file.photo_digest, file.source.role
 
 
 def _settings_key(recipe: Recipe) -> str:
