@@ -62,9 +62,7 @@ class Thermogram:
     unit: Unit
     radiometry: Radiometry = Radiometry()
     calibrated_c: tuple[float, float] | None = None
-    saturated: np.ndarray | None = (
-        None  # bool (H, W): pixels at an end of the sensor's or the screen's scale.
-    )
+    saturated: np.ndarray | None = None  # bool (H, W): at an end of the sensor's or the screen's scale.
     palette: str | None = None  # Set when the values were recovered from a screen's colours.
 
     @property

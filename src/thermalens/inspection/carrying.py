@@ -17,7 +17,8 @@ def carry_over(current: Inspection, previous: Inspection | None, review: Review)
     roots, captures = list(current.roots), list(current.captures)
     for capture in _still_needed(current, previous, review):
         root = previous.roots[capture.root]
-        roots += [] if root in roots else [root]
+        if root not in roots:
+            roots.append(root)
         warnings = list(dict.fromkeys([*capture.warnings, _GONE]))
         changes = {"root": roots.index(root), "plane": None, "to_plane": {}, "warnings": warnings}
         captures.append(capture.model_copy(update=changes))

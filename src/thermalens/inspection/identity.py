@@ -43,8 +43,10 @@ def number(found: Sequence[Finding], known: Sequence[Finding], next_number: int)
     matches = match_by_place(known, found)
     numbered = []
     for index, finding in enumerate(found):
-        name = known[matches[index]].id if index in matches else f"F{next_number}"
-        next_number += index not in matches
+        if index in matches:
+            name = known[matches[index]].id
+        else:
+            name, next_number = f"F{next_number}", next_number + 1
         numbered.append(finding.model_copy(update={"id": name}))
     return numbered, next_number
 
@@ -59,12 +61,12 @@ def _outlines_by_picture(
 ) -> dict[Hashable, list[tuple[int, Outline]]]:
     pictures = defaultdict(list)
     for index, finding in enumerate(findings):
-        for sighting in [] if index in skip else finding.sightings:
-            pictures[sighting.capture, sighting.image].append((index, sighting.outline))
+        if index not in skip:
+            for sighting in finding.sightings:
+                pictures[sighting.capture, sighting.image].append((index, sighting.outline))
     return dict(pictures.items())
 
 
 def _shapes(outlines: list[tuple[int, Outline]]) -> tuple[list[int], list[shapely.Geometry]]:
-    return [index for index, _ in outlines], [
-        to_polygon(outline).buffer(_SLACK_PX, 2) for _, outline in outlines
-    ]
+    shapes = [to_polygon(outline).buffer(_SLACK_PX, 2) for _, outline in outlines]
+    return [index for index, _ in outlines], shapes

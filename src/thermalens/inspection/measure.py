@@ -9,7 +9,7 @@ import numpy as np
 from thermalens.capture import Role
 from thermalens.errors import UsageError
 from thermalens.imaging.contrast import RegionFigures, measure_regions
-from thermalens.imaging.geometry import translation
+from thermalens.imaging.geometry import size_of, translation
 from thermalens.imaging.outlines import Point, extent, fill, regions, to_polygon, trace
 from thermalens.imaging.skeleton import RESOLVED_WIDTH_PX, measure_crack
 from thermalens.inspection.pictures import load_stored
@@ -75,7 +75,7 @@ def _stored_figures(
 ) -> RegionFigures | None:
     values = load_stored(folder, stored)
     to_thermal = None if to_visible is None else np.linalg.inv(to_visible)
-    mask = fill([[list(ring) for ring in outline]], (values.shape[1], values.shape[0]), to_thermal)
+    mask = fill([[list(ring) for ring in outline]], size_of(values), to_thermal)
     return measure_regions(values, mask.astype(np.int32))[0] if mask.any() else None
 
 

@@ -57,9 +57,9 @@ def plan_preparation(files: Sequence[Hashed], recipe: Recipe, review: Review) ->
             lessons.append(
                 Lesson(by_digest[digest], frame, Correction(control_points=points, strokes=given.strokes))
             )
-    sampled = recipe.alignment in _RIGID or recipe.surface == "dominant"
+    count = SAMPLE_SIZE if recipe.alignment in _RIGID or recipe.surface == "dominant" else 0
     # In the order of their hashes, files are a random sample that seldom changes when more are added.
-    sample = sorted(files, key=lambda file: (file.photo_digest is None, file.digest))[: SAMPLE_SIZE * sampled]
+    sample = sorted(files, key=lambda file: (file.photo_digest is None, file.digest))[:count]
     return Preparation(recipe, sample, lessons) if sample or lessons else None
 
 

@@ -1,4 +1,4 @@
-"""What a reader should doubt about a thermogram, and the least that it could have shown."""
+"""What a reader should doubt about a thermogram."""
 
 import numpy as np
 

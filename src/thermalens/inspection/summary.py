@@ -15,9 +15,8 @@ from thermalens.inspection.results import CaptureResult, Depth, Extent, Finding,
 def on_plane(sighting: Sighting, capture: CaptureResult) -> shapely.Geometry | None:
     """A sighting's shape on its capture's plane."""
     to_plane = capture.to_plane.get(sighting.image)
-    if to_plane is None or (
-        capture.scale and sighting.image in capture.scale.to_metres and not sighting.metres
-    ):
+    above_horizon = capture.scale and sighting.image in capture.scale.to_metres and not sighting.metres
+    if to_plane is None or above_horizon:
         return None
     return to_polygon(sighting.outline, np.array(to_plane))
 
@@ -78,9 +77,8 @@ def _typical_size(sightings: Sequence[Sighting]) -> Extent | None:
 def _size_on_plane(shape: shapely.Geometry, best: Sighting) -> Extent:
     length, width = extent(shape)
     seen = best.metres
-    if (
-        seen and best.kind == "crack"
-    ):  # Two tracings of a crack never lie on each other, so their union is too wide.
+    if seen and best.kind == "crack":
+        # Two tracings of a crack never lie on each other, so their union is too wide.
         length = max(length, seen.length)
         return seen.model_copy(update={"length": round(length, 4), "area": seen.area * length / seen.length})
     if seen and seen.width_is_limit and width < seen.width:

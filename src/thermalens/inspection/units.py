@@ -11,9 +11,8 @@ from thermalens.errors import FileError
 from thermalens.inspection.cache import digest
 from thermalens.inspection.review import Correction
 
-RUN_LENGTH = (
-    50  # Frames in a unit: seeking costs little beside them, and a short video still fills the cores.
-)
+# Frames in a unit: seeking costs little beside them, and a short video still fills the cores.
+RUN_LENGTH = 50
 
 
 @dataclass(frozen=True)
