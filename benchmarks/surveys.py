@@ -1,6 +1,7 @@
 """Simulated road and bridge flights, from the card to the report.
 
 python -m benchmarks.surveys scores        findings against the planted truth
+python -m benchmarks.surveys memory        the peak for 12-megapixel photos
 python -m benchmarks.surveys speed [PAIRS] processor time beside that of decoding the photos
 """
 
@@ -125,7 +126,6 @@ def speed(pairs: int = 600) -> None:
             rows.append([f"`{recipe}`", pairs, *_costs(folder, recipe)])
     header = ["Recipe", "Pairs", "MB a photo", "Decoding, ms", "Without cracks, ms", "With cracks, ms"]
     print_table(header, rows)
-    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 
 
 def _costs(folder: Path, recipe: str) -> list[str]:
@@ -144,8 +144,16 @@ def _costs(folder: Path, recipe: str) -> list[str]:
     return [f"{size_mb:.1f}", f"{decoding:.0f}", *(f"{run:.0f} ({run / decoding:.1f}x)" for run in runs)]
 
 
+def memory() -> None:
+    """An upper bound for a worker: this process also simulates the card and writes the report."""
+    cv2.setNumThreads(1)
+    with TemporaryDirectory() as name:
+        simulate_bridge(folder := Path(name), seed=SEEDS[0], count=_CRACK_PAIRS, full_size=True)
+        inspect(folder / "card", folder / "out", "bridge", workers=0)
+    print(f"Peak memory with cracks: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
+
+
 if __name__ == "__main__":
-    if sys.argv[1:2] != ["speed"]:
-        scores()
-    if sys.argv[1:2] != ["scores"]:
-        speed(*map(int, sys.argv[2:]))
+    tables: dict[str, Callable[..., None]] = {"memory": memory, "scores": scores, "speed": speed}
+    for table in sys.argv[1:2] or tables:
+        tables[table](*map(int, sys.argv[2:]))

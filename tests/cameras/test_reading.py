@@ -129,6 +129,14 @@ def test_a_mosaics_gaps_are_nan(tmp_path, scene_c):
     assert np.array_equal(np.isnan(read(tmp_path / "a.tif").thermal.values), scene_c == 0)
 
 
+@pytest.mark.parametrize("filler", [3.4e38, -3.4e38, -9999])
+def test_gaps_that_no_tag_declares_are_nan_too(tmp_path, scene_c, filler):
+    scene_c[:20] = filler
+    tifffile.imwrite(tmp_path / "a.tif", scene_c)
+    thermal = read(tmp_path / "a.tif").thermal
+    assert (thermal.unit, np.isnan(thermal.values).sum()) == ("celsius", scene_c[:20].size)
+
+
 def test_the_pages_of_a_tiff_are_frames(tmp_path, scene_c):
     tifffile.imwrite(tmp_path / "a.tif", np.stack([scene_c, scene_c + 1]))
     assert [capture.thermal.values[0, 0] for capture in read_frames(tmp_path / "a.tif")] == [

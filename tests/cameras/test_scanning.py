@@ -36,7 +36,15 @@ def partners(found):
 
 
 def test_clutter_is_passed_over_and_bad_pictures_are_listed(tmp_path):
-    for name in ["10.jpg", "2.jpg", "._2.jpg", ".Trashes/a.jpg", "old/captures/a.jpg"]:
+    for name in [
+        "10.jpg",
+        "2.jpg",
+        "._2.jpg",
+        ".Trashes/a.jpg",
+        "old/captures/a.jpg",
+        "cut/.thermalens/a",
+        "cut/a.jpg",
+    ]:
         write_flir(tmp_path / name, SCENE_C)
     write_seq(tmp_path / "sweep.dat", [SCENE_C] * 3)
     np.savetxt(tmp_path / "export.txt", SCENE_C)

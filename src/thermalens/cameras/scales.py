@@ -10,6 +10,7 @@ from thermalens.capture import Thermogram, Unit
 # The middle of an inspected scene lies in this range. It is narrow enough for one scale at most to fit.
 PLAUSIBLE_MEDIAN_C = (-40.0, 90.0)
 _HOTTEST_C = 2000.0  # No camera in use measures more.
+_NO_DATA = 1e30  # Mapping software fills gaps with the largest float of either sign.
 _COLDEST_SKY_C = -110.0
 
 
@@ -53,7 +54,7 @@ def interpret(
         )
     with np.errstate(over="ignore", invalid="ignore"):
         values = (numbers * scale.gain + scale.offset).astype(np.float32)
-    values[np.isinf(values)] = np.nan
+    values[np.abs(values) > _NO_DATA] = np.nan
     if scale.unit == "celsius":
         values[values <= -ZERO_C_K + 0.01] = np.nan  # Mosaics mark their gaps with 0 K, -9999 or the like.
     saturated = numbers == np.iinfo(numbers.dtype).max if numbers.dtype.kind in "iu" else None
@@ -61,7 +62,7 @@ def interpret(
 
 
 def guess_scale(numbers: np.ndarray) -> Scale:
-    measured = numbers[np.isfinite(numbers)]
+    measured = numbers[np.abs(numbers) < np.float64(_NO_DATA)]
     measured = measured[measured > 0] if numbers.dtype.kind == "u" else measured[measured > -1000]
     if not measured.size:
         return CELSIUS if numbers.dtype.kind == "f" else RELATIVE

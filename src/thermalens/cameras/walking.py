@@ -28,7 +28,7 @@ def walk(root: Path, skipped: list[tuple[Path, str]]) -> Iterator[Path]:
     for folder, folders, names in os.walk(root, onerror=report, followlinks=True):
         real = Path(folder).resolve()
         # A link to a folder above the root would draw in everything beside the card.
-        if real in entered or real in root.resolve().parents or RESULT_MARKERS.intersection(names):
+        if real in entered or real in root.resolve().parents or RESULT_MARKERS & {*names, *folders}:
             folders.clear()
             continue
         entered.add(real)
