@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench schema
 
 demo: .venv/.core
 	$(BIN)/thermalens demo
@@ -19,6 +19,10 @@ lint: .venv/.all
 bench: .venv/.all
 	$(BIN)/pip install --quiet --no-deps flyr
 	$(BIN)/python -m benchmarks
+
+schema: .venv/.core
+	$(BIN)/python -c "import json, thermalens; print(json.dumps(thermalens.Inspection.model_json_schema(), indent=1))" \
+		> docs/inspection.schema.json
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
