@@ -10,7 +10,7 @@ from shutil import which
 from tempfile import TemporaryDirectory
 from threading import Thread
 
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import Browser, CDPSession, sync_playwright
 
 from benchmarks.common import print_table
 from benchmarks.staging import stage_survey
@@ -58,15 +58,23 @@ def review_row(browser: Browser, folder: Path, captures: int) -> list[object]:
     with serving(folder) as address, browser.new_page(viewport={"width": 1440, "height": 900}) as page:
         page.goto(address)
         page.wait_for_selector("#viewer[data-shown=F1]")
-        times_ms, start = [], time.process_time()
+        devtools = page.context.new_cdp_session(page)
+        devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
+        times_ms, work_ms, start = [], [], time.process_time()
         for _ in range(PRESSES):
             page.wait_for_timeout(LOOK_MS)
+            before_ms = _page_work_ms(devtools)
             times_ms.append(page.evaluate(_TIMED_ACCEPT))
+            work_ms.append(_page_work_ms(devtools) - before_ms)
         server_ms = 1000 * (time.process_time() - start) / PRESSES
-    return [
-        f"{len(findings):,}",
-        *(f"{ms:.0f}" for ms in (statistics.median(times_ms), max(times_ms), server_ms)),
-    ]
+    figures = statistics.median(times_ms), statistics.median(work_ms), server_ms
+    return [f"{len(findings):,}", *(f"{ms:.0f}" for ms in figures)]
+
+
+def _page_work_ms(devtools: CDPSession) -> float:
+    """The processor time of the page's main thread so far, which other load does not change."""
+    metrics = devtools.send("Performance.getMetrics")["metrics"]
+    return 1000 * next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
 
 
 def report_row(folder: Path, findings_each: int) -> list[object]:
@@ -89,7 +97,7 @@ def main() -> None:
     with TemporaryDirectory() as scratch, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=which("chromium"))
         print_table(
-            ["Findings", "Next shown, median ms", "Slowest, ms", "Server's processor time a decision, ms"],
+            ["Findings", "Next shown, ms", "Page's work in that time, ms", "Server's work, ms"],
             (review_row(browser, Path(scratch, f"review{captures}"), captures) for captures in (5, 500)),
         )
         browser.close()
