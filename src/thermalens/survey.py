@@ -33,6 +33,7 @@ from thermalens.inspection.recipe import Recipe, load_recipe
 from thermalens.inspection.results import Inspection, Skipped
 from thermalens.inspection.surface import check_surface
 from thermalens.inspection.workers import start_workers
+from thermalens.models.loading import SHIPPED, model_path
 from thermalens.report.outputs import write_outputs
 
 AnyPath = str | PathLike[str]
@@ -58,7 +59,7 @@ def inspect(
     if not inputs:
         raise UsageError("There is nothing to inspect: give a file or a folder.")
     folder, progress = Path(out).resolve(), progress or (lambda *_: None)
-    chosen = with_model(load_recipe(recipe).changed(settings).with_paths(Path.resolve))
+    chosen = with_model(load_recipe(recipe).changed(settings).with_paths(_located))
     check_surface(chosen)
     check_ours(folder)
     progress("Scanning", 0, 0)
@@ -97,6 +98,11 @@ def publish(folder: Path) -> Inspection:
         return _publish(load_inspection(folder), folder)
 
 
+def _located(path: Path) -> Path:
+    """The absolute path of a file that a recipe names. A shipped model goes by its name alone."""
+    return (model_path(str(path)) if str(path) in SHIPPED and not path.exists() else path).resolve()
+
+
 def _detect(inputs: list[Path], found: Scan, recipe: Recipe, runner: Runner) -> Inspection:
     """The inspection before its findings are numbered and decided."""
     folder = runner.folder
@@ -105,6 +111,9 @@ def _detect(inputs: list[Path], found: Scan, recipe: Recipe, runner: Runner) -> 
     gathered = gather(found, recipe, review, runner)
     if not gathered.examined:
         raise _nothing_read(inputs, gathered.skipped, photos=0)
+    if recipe.roi is not None and not any(one.capture.inspected for one in gathered.examined):
+        width, height = gathered.examined[0].capture.size
+        raise UsageError(f"--roi holds no measured pixel of any picture; the first is {width}x{height}.")
     merged = merge(gathered.examined, lay_out_survey(gathered.examined, runner) if recipe.merge else [])
     captures = {capture.id: capture for capture in merged.captures}
     findings = [rated(finding, captures[finding.sightings[0].capture], recipe) for finding in merged.findings]

@@ -65,6 +65,7 @@ def test_an_unreadable_picture_gives_status_3(cli, card, out):
         (["--logo", "nowhere.png"], 1, "nowhere.png cannot be read"),
         (["--roi", "nowhere.png"], 1, "nowhere.png cannot be read"),
         (["--model", "nowhere.onnx"], 1, "nowhere.onnx is neither"),
+        (["--roi", "400,300 600,300 600,400"], 2, "no measured pixel of any picture; the first is 160x120"),
         (["--emissivity", 95], 2, "emissivity"),
         (["--recipe", "rood"], 2, "choose from general"),
         (["--recipe", "honeycomb", "--polarity", "both"], 2, "warm or cold"),

@@ -209,3 +209,13 @@ def test_the_hot_breakers_of_a_real_panel_are_found(samples):
     labels = find_anomalies(values, "both")
     assert labels.flat[values.argmax()] == 1
     assert labels.max() <= 5
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_strong_spot_does_not_hide_the_faint_patch_that_it_lies_on(rng, sign):
+    y, x = np.mgrid[:240, :320]
+    patch, spot = (abs(x - 160) <= 50) & (abs(y - 120) <= 40), np.hypot(x - 160, y - 120) < 6
+    values = sign * cv2.GaussianBlur(2.0 * patch + 20.0 * spot, (0, 0), 1) + rng.normal(20, 0.05, x.shape)
+    assert np.bincount(find_anomalies(values, "both").ravel())[1:] == pytest.approx(
+        [spot.sum(), patch.sum()], rel=0.15
+    )

@@ -66,6 +66,8 @@ def verdict(inspection: Inspection) -> str:
     ]
     if any(unsettled):
         return f"{' and '.join(filter(None, unsettled))}; nothing confirmed as subsurface"
+    if not any(capture.inspected for capture in inspection.captures):
+        return "Nothing could be inspected"
     return f"No {noun if listed else 'indication'}s under these conditions"
 
 

@@ -1,5 +1,7 @@
 """Patches: regions that stand out from a smooth surround."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -10,7 +12,7 @@ from thermalens.imaging.anomalies.judging import evidence
 from thermalens.imaging.anomalies.pyramid import Level, Seed, build_pyramid, find_seeds
 from thermalens.imaging.anomalies.sky import Sky
 from thermalens.imaging.contrast import robust_peak
-from thermalens.imaging.surround import component_at, continue_into_gaps, window_around
+from thermalens.imaging.surround import component_at, continue_into_gaps, quantile, window_around
 
 MIN_SEED_STRENGTH = 3.0
 MIN_SEED_SHARE = 0.2  # Of the least contrast: a seed sees only a part of its region's height.
@@ -18,6 +20,7 @@ MIN_SEED_SHARE = 0.2  # Of the least contrast: a seed sees only a part of its re
 # A larger picture has room for more clutter, so it is given one more try for each so many pixels.
 PATIENCE, SECOND_PATIENCE, PIXELS_A_TRY = 6, 3, 22_000
 SECOND_LOOK_PX = 12_000
+MAX_GUESTS, MAX_GUEST_SHARE = 2, 0.01  # Only under the first few small spots is a fainter host sought.
 MIN_HIDING_SHARE = 0.05
 AMPLE_EVIDENCE = 4.0  # More does not raise a finding's rank.
 
@@ -25,10 +28,25 @@ AMPLE_EVIDENCE = 4.0  # More does not raise a finding's rank.
 def find_patches(frame: Frame, sign: int, sky: Sky | None, claims: Claims) -> None:
     """Add the warm (`sign` 1) or cold (-1) patches of a frame to `claims`."""
     _try_seeds(frame, frame.levels, sign, sky, claims, PATIENCE + frame.values.size // PIXELS_A_TRY)
+    if any(_stands_on_something(frame, anomaly) for anomaly in claims.anomalies[:MAX_GUESTS]):
+        erased = continue_into_gaps(frame.values, ~claims.taken)
+        levels = build_pyramid(erased, frame.valid, least_spread=frame.least_spread)
+        _try_seeds(replace(frame, values=erased, levels=levels), levels, sign, sky, claims, SECOND_PATIENCE)
     # The sky and large anomalies hide faint neighbours on the coarse levels, so look again without them.
     known = claims.taken if sky is None else claims.taken | sky.mask_of(frame.levels[0].values)
     if MIN_HIDING_SHARE * known.size < np.count_nonzero(known) < known.size:
         _try_seeds(frame, _coarse_levels_without(frame, known), sign, sky, claims, SECOND_PATIENCE)
+
+
+def _stands_on_something(frame: Frame, anomaly: Anomaly) -> bool:
+    """Whether a strong spot lies on a wide, faint rise, which its own peak hides on every level."""
+    if anomaly.area_px > MAX_GUEST_SHARE * frame.values.size:
+        return False
+    window, distance = anomaly.distances(anomaly.skirt_px + 3, frame.values.shape)
+    foot = frame.values[window][(distance > anomaly.skirt_px) & (distance <= anomaly.skirt_px + 3)]
+    coarse = frame.levels[min(2, len(frame.levels) - 1)]
+    rise = anomaly.sign * (quantile(foot, 0.5) - quantile(coarse.values.ravel(), 0.5)) if foot.size else 0
+    return max(frame.min_contrast, 3 * frame.noise) / 2 < rise < anomaly.contrast / 2
 
 
 def _coarse_levels_without(frame: Frame, known: np.ndarray) -> list[Level]:
