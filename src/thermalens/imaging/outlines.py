@@ -50,10 +50,9 @@ def trace(mask: np.ndarray, *, origin: Point = (0, 0), min_hole_px: float = 0) -
         return [(x, y) for x, y in points.tolist()]
 
     parents = hierarchy[0, :, 3] if contours else np.empty(0)
-    outlines = {
-        index: [ring(index)] for index in sorted(np.flatnonzero(parents < 0), key=lambda i: -areas_px[i])
-    }
-    for index in np.flatnonzero(parents >= 0):
+    outer, holes = np.flatnonzero(parents < 0).tolist(), np.flatnonzero(parents >= 0).tolist()
+    outlines = {index: [ring(index)] for index in sorted(outer, key=lambda index: -areas_px[index])}
+    for index in holes:
         if areas_px[index] >= min_hole_px:
             outlines[parents[index]].append(ring(index))
     return list(outlines.values())

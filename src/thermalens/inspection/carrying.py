@@ -20,7 +20,12 @@ def carry_over(current: Inspection, previous: Inspection | None, review: Review)
         if root not in roots:
             roots.append(root)
         warnings = list(dict.fromkeys([*capture.warnings, _GONE]))
-        changes = {"root": roots.index(root), "plane": None, "to_plane": {}, "warnings": warnings}
+        changes: dict[str, object] = {
+            "root": roots.index(root),
+            "plane": None,
+            "to_plane": {},
+            "warnings": warnings,
+        }
         captures.append(capture.model_copy(update=changes))
     return current.model_copy(
         update={"roots": roots, "captures": captures, "findings": findings, "next_number": next_number}

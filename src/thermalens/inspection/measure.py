@@ -90,7 +90,7 @@ def _sighting(
     shape = to_polygon(outline)
     length_px, width_px = measure_crack(mask) if kind == "crack" else extent(shape)
     pixels = Extent(
-        area=np.count_nonzero(mask),
+        area=int(np.count_nonzero(mask)),
         length=_rounded(length_px),
         width=_rounded(max(width_px, RESOLVED_WIDTH_PX)),
         # A thermogram shows a crack's trace of heat, which is wider than the crack.
@@ -142,8 +142,8 @@ def _temperatures(figures: RegionFigures) -> Temperatures | None:
     if math.isnan(figures.mean):
         return None
     known = {name: getattr(figures, name) for name in Temperatures.model_fields}
-    return Temperatures(
-        **{name: _rounded(value) if math.isfinite(value) else None for name, value in known.items()}
+    return Temperatures.model_validate(
+        {name: _rounded(value) if math.isfinite(value) else None for name, value in known.items()}
     )
 
 

@@ -44,7 +44,7 @@ def hash_sources(sources: Sequence[Source]) -> Iterator[Hashed | FileError]:
 
     def hashed(source: Source) -> Hashed | FileError:
         try:
-            return Hashed(source, digest(source.path), source.photo and digest(source.photo))
+            return Hashed(source, digest(source.path), digest(source.photo) if source.photo else None)
         except FileError as error:
             return error
 

@@ -101,10 +101,8 @@ def cross_hidden(stage: Stage, rng: np.random.Generator, within: np.ndarray) -> 
         if one.depth == "subsurface" and rng.random() < 0.5:
             centre = np.argwhere(one.mask).mean(axis=0)[::-1] + rng.uniform(-6, 6, 2)
             angle, is_crack = rng.uniform(0, np.pi), rng.random() < 0.6
-            path = centre + np.linspace(-1, 1, 30)[:, None] * rng.uniform(70, 250) * (
-                np.cos(angle),
-                np.sin(angle),
-            )
+            along_px = np.linspace(-1, 1, 30)[:, None] * rng.uniform(70, 250)
+            path = centre + along_px * (np.cos(angle), np.sin(angle))
             path += is_crack * rng.normal(0, 2, path.shape)
             width_px = int(rng.integers(1, 4) if is_crack else rng.integers(5, 10))
             line = cv2.polylines(np.zeros(SHAPE, np.float32), [path.astype(np.int32)], False, 1, width_px)

@@ -35,9 +35,8 @@ def simulate_wall(out: Path, *, seed: int = 0, count: int = 4) -> None:
 
 def _wall(faults: tuple[str, ...], brick: bool, rng: np.random.Generator) -> Pair:
     temperature_c = AIR_C + 2.5 + 0.12 * smooth_noise(SHAPE, 350, rng) + 0.04 * fractal_noise(SHAPE, 40, rng)
-    temperature_c += np.linspace(0.5, -0.3, SHAPE[0], dtype=np.float32)[
-        :, None
-    ]  # Warm air gathers under eaves.
+    # Warm air gathers under eaves.
+    temperature_c += np.linspace(0.5, -0.3, SHAPE[0], dtype=np.float32)[:, None]
     render = ground(RENDERS[rng.integers(len(RENDERS))], rng, grain=0.025, blotches=0.015)
     stage = Stage(render, temperature_c, in_view())
     if brick:
@@ -56,9 +55,8 @@ def _lay_bricks(stage: Stage, rng: np.random.Generator) -> None:
     rows, columns = np.indices(SHAPE)
     course = rows // BRICK_PX[1]
     columns = columns + course % 2 * BRICK_PX[0] // 2
-    tones = rng.normal(0, 1, (SHAPE[0], SHAPE[1] // BRICK_PX[0] + 2)).astype(np.float32)[
-        course, columns // BRICK_PX[0]
-    ]
+    by_brick = rng.normal(0, 1, (SHAPE[0], SHAPE[1] // BRICK_PX[0] + 2)).astype(np.float32)
+    tones = by_brick[course, columns // BRICK_PX[0]]
     mortar = ((rows % BRICK_PX[1] < 2) | (columns % BRICK_PX[0] < 2)).astype(np.float32)
     stage.colour[:] = ground((168, 98, 76), rng, grain=0.05, blotches=0.02) * (1 + 0.045 * tones[..., None])
     stage.paint(mortar, (186, 176, 164))
