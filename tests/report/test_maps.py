@@ -14,7 +14,7 @@ from thermalens.imaging.palettes import PALETTES
 from thermalens.inspection.recipe import RECIPES
 from thermalens.inspection.results import Location, Plane, to_matrix
 from thermalens.inspection.review import Review
-from thermalens.report.maps import camera_track, lay_out, markers, scale_bar
+from thermalens.report.maps import camera_track, cut_sheets, markers, scale_bar
 from thermalens.report.mosaic import stitch
 from thermalens.report.page import render_page
 
@@ -81,7 +81,7 @@ def test_a_sweep_that_lost_its_track_warns_of_counting_twice(tmp_path, crowd):
 
 def test_a_long_flight_lies_along_the_page_with_north_and_scale_true(tmp_path):
     captures = flight_north(tmp_path, 40)
-    sheets = lay_out(GROUND, captures, 1000, max_sheets=6)
+    sheets = cut_sheets(GROUND, captures, 1000, max_sheets=6)
     track = camera_track(GROUND, captures)
     assert len(sheets) == 3
     start, end = transform(sheets[0].to_canvas, track[[0, -1]])
@@ -112,7 +112,7 @@ def crowd(tmp_path):
 
 
 def test_labels_never_cover_each_other(tmp_path, crowd):
-    drawn = markers(lay_out(GROUND, flight_north(tmp_path, 12), 1000)[0], crowd)
+    drawn = markers(cut_sheets(GROUND, flight_north(tmp_path, 12), 1000)[0], crowd)
     boxes = [
         shapely.box(x, y, x + wide, y + tall) for x, y, wide, tall in (m.label for m in drawn if m.label)
     ]

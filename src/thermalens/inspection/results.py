@@ -189,6 +189,14 @@ class CaptureResult(Record):
     def size_of(self, image: Role) -> tuple[int, int]:
         return self.visible_size if image == "visible" and self.visible_size else self.size
 
+    def between(self, source: Role, target: Role) -> np.ndarray | None:
+        """The homography from one of its pictures to another, if it is known."""
+        if source == target:
+            return np.eye(3)
+        if self.homography is None:
+            return None
+        return np.array(self.homography) if source == "thermal" else np.linalg.inv(self.homography)
+
 
 class Plane(Record):
     """A surface that several captures share: a panel, a wall or the ground. On its map, y points down."""

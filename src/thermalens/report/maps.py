@@ -58,7 +58,7 @@ def mapped_planes(inspection: Inspection) -> list[Plane]:
     return sorted(worth, key=lambda plane: -counts[plane.id])
 
 
-def lay_out(
+def cut_sheets(
     plane: Plane, captures: Sequence[CaptureResult], width_px: int, *, max_sheets: int = 1
 ) -> list[Sheet]:
     """Sheets that hold the captures and the flight path between them, from left to right."""

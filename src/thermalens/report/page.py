@@ -1,7 +1,6 @@
 """report.html: one file that opens offline, can be mailed, and prints on A4."""
 
 import base64
-import mimetypes
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache, partial
@@ -126,7 +125,7 @@ def _logo(inspection: Inspection, folder: Path) -> str | None:
         return None
     path = stored_path(folder, inspection.stored_logo)
     with naming_errors(path, "read"):
-        return f"data:{mimetypes.guess_type(path)[0]};base64,{base64.b64encode(path.read_bytes()).decode()}"
+        return f"data:image/png;base64,{base64.b64encode(path.read_bytes()).decode()}"
 
 
 @cache

@@ -18,7 +18,7 @@ from thermalens.report.maps import (
     Sheet,
     camera_track,
     captures_on,
-    lay_out,
+    cut_sheets,
     mapped_planes,
     markers,
     scale_bar,
@@ -118,7 +118,7 @@ def _map(
             track_path(sheet, track),
             scale_bar(sheet) if plane.unit == "m" else None,
         )
-        for sheet in lay_out(plane, captures, width_px, max_sheets=max_sheets)
+        for sheet in cut_sheets(plane, captures, width_px, max_sheets=max_sheets)
     ]
     total = summary.total_area(headline, inspection.captures_by_id())
     return Map(plane, sheets, captures, headline, total, summary.plane_share([plane], headline))

@@ -20,7 +20,7 @@ _ALIGNMENTS = {
     "per-frame": "for each capture",
     "per-frame-or-fixed": "for each capture, or else once for the camera",
     "fixed": "once for the camera",
-    "none": "not used",
+    "none": "taken as aligned already",
 }
 
 

@@ -12,7 +12,6 @@ from thermalens.imaging.outlines import to_polygon
 from thermalens.inspection.recipe import Recipe
 from thermalens.inspection.results import CaptureResult, Finding, Inspection, Listing, Plane, Sighting
 from thermalens.report import wording
-from thermalens.report.views import between
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 
@@ -104,7 +103,7 @@ def affected_share(inspection: Inspection, findings: Sequence[Finding]) -> tuple
     affected_px = 0.0
     for sighting in (sighting for finding in findings for sighting in finding.sightings):
         capture = captures[sighting.capture]
-        if (to_main := between(capture, sighting.image, capture.main_image)) is not None:
+        if (to_main := capture.between(sighting.image, capture.main_image)) is not None:
             affected_px += to_polygon(sighting.outline, to_main).area
     inspected_px = sum(map(_inspected_px, inspection.captures))
     return (min(affected_px / inspected_px, 1), "inspected pixels") if inspected_px else None
@@ -167,10 +166,8 @@ def period(captures: Sequence[CaptureResult]) -> str:
 
 def scale_bases(captures: Sequence[CaptureResult]) -> list[tuple[str, bool, int]]:
     """What sizes rest on, whether that is an assumption, and for how many captures."""
-    scales = [capture.scale for capture in captures if capture.scale]
-    counts = Counter((_NUMBER.sub("#", scale.basis), scale.assumed) for scale in scales)
-    examples = {(_NUMBER.sub("#", scale.basis), scale.assumed): scale.basis for scale in reversed(scales)}
-    return [(examples[kind], kind[1], number) for kind, number in counts.most_common()]
+    counts = Counter((capture.scale.basis, capture.scale.assumed) for capture in captures if capture.scale)
+    return [(basis, assumed, number) for (basis, assumed), number in counts.most_common()]
 
 
 def _inspected_px(capture: CaptureResult) -> float:

@@ -12,7 +12,7 @@ from thermalens.imaging.geometry import transform
 from thermalens.imaging.palettes import colourise, display_range
 from thermalens.inspection.results import Finding, Inspection, Sighting
 from thermalens.report.summary import sightings_by_capture
-from thermalens.report.views import StoredCapture, between, fitted
+from thermalens.report.views import StoredCapture, fitted
 
 VIDEOS = "videos"
 _SUFFIX = "-findings.mp4"
@@ -49,7 +49,7 @@ def _annotated(capture: StoredCapture, seen: Sequence[tuple[Finding, Sighting]])
     view = capture.view(image, to_view, size)
     frame = colourise(view, *display_range(view[::4, ::4])) if image == "thermal" else view
     for finding, sighting in seen:
-        if (to_main := between(capture.result, sighting.image, image)) is None:
+        if (to_main := capture.result.between(sighting.image, image)) is None:
             continue
         rings = [
             np.rint(transform(to_view @ to_main, np.array(ring))).astype(np.int32)

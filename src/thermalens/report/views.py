@@ -55,15 +55,6 @@ class StoredCapture:
         return resample(photo, homography @ np.linalg.inv(to_stored), size)
 
 
-def between(capture: CaptureResult, source: Role, target: Role) -> np.ndarray | None:
-    """The homography from one of a capture's pictures to another, if it is known."""
-    if source == target:
-        return np.eye(3)
-    if capture.homography is None:
-        return None
-    return np.array(capture.homography) if source == "thermal" else np.linalg.inv(capture.homography)
-
-
 def span_bounds(sighting: Sighting) -> tuple[float, float, float, float] | None:
     """The least and greatest low end, then high end, of a palette that shows a sighting well.
 
@@ -91,7 +82,7 @@ def close_ups(capture: StoredCapture, sighting: Sighting, fusion: str, quality: 
     outline = _path(sighting, to_view)
     pictures, shown = [], []
     for role in _roles(result):
-        if (to_image := between(result, role, image)) is None:
+        if (to_image := result.between(role, image)) is None:
             whole, whole_size = fitted(result.size_of(role), quality.width_px)
             rgb, details = _coloured(capture, role, capture.view(role, whole, whole_size))
             details["caption"] = f"{details['caption']}, not aligned"
@@ -114,13 +105,13 @@ def overview(
     result = capture.result
     to_view, size = fitted(result.size_of(image), width_px)
     view, left_out = capture.view(image, to_view, size), np.zeros(size[::-1], bool)
-    if (to_image := between(result, result.main_image, image)) is not None:
+    if (to_image := result.between(result.main_image, image)) is not None:
         inspected = np.zeros(size[::-1], np.uint8)
         paint(inspected, result.inspected, to_view @ to_image)
         covered = warp(np.ones(result.size[::-1], bool), to_view @ to_image, size)
         left_out = covered & (inspected == 0)
     rgb, details = _coloured(capture, image, view, counted=~left_out)
-    placed = [(sighting, between(result, sighting.image, image)) for sighting in sightings]
+    placed = [(sighting, result.between(sighting.image, image)) for sighting in sightings]
     outline = "".join(_path(sighting, to_view @ step) for sighting, step in placed if step is not None)
     return Picture.of(shaded(rgb, left_out), jpeg, **details | {"caption": "Whole frame", "outline": outline})
 

@@ -29,7 +29,6 @@ from thermalens.inspection.results import (
     Status,
 )
 from thermalens.inspection.review import ControlPoints, Correction, Decision, Measurement, Review, Stroke
-from thermalens.report.views import between
 
 Item = TypeVar("Item")
 Kind = Annotated[str, Field(min_length=1, max_length=60)]
@@ -83,7 +82,7 @@ class Decide(_Action):
             # What the inspector signs is what is on the screen, not what an earlier run saw there.
             new = new.model_copy(update={"finding": undecided(finding)})
         needed = new.finding.origin == "drawn" or new != Decision(finding=new.finding)
-        decisions = [one for one in review.decisions if one is not old] + [new] * needed
+        decisions = [one for one in review.decisions if one is not old] + ([new] if needed else [])
         undo = Decide(finding=self.finding, **{name: getattr(old, name) for name in changes})
         return review.model_copy(update={"decisions": decisions}), undo
 
@@ -137,7 +136,7 @@ class Mend(_Action):
         mended = decision.outlines if decision else {}
         seen = [sighting for sighting in undecided(finding).sightings if sighting.capture == capture.id]
         image = (seen or finding.sightings)[0].image
-        if (to_image := between(capture, self.image, image)) is None:
+        if (to_image := capture.between(self.image, image)) is None:
             raise UsageError(f"The pictures are not aligned, so mend this outline on the {image} one.")
         shape = to_polygon([self.loop], to_image)
         outline = mended.get(capture.id) or (seen[0].outline if seen else None)
@@ -183,9 +182,8 @@ class Paint(_Action):
             raise UsageError("The surface is taught on a photo, and that capture has none.")
         old = review.corrections.get(self.capture, Correction())
         new = old.model_copy(update={"strokes": _edited(old.strokes, self.add, self.remove)})
-        return _corrected(review, self.capture, new), Paint(
-            capture=self.capture, add=self.remove, remove=self.add
-        )
+        undo = Paint(capture=self.capture, add=self.remove, remove=self.add)
+        return _corrected(review, self.capture, new), undo
 
 
 class Measure(_Action):
@@ -199,9 +197,8 @@ class Measure(_Action):
         if not all(subject.capture(measurement.capture).unit for measurement in self.add):
             raise UsageError("There is nothing to measure: that capture has no thermogram.")
         measurements = _edited(review.measurements, self.add, self.remove)
-        return review.model_copy(update={"measurements": measurements}), Measure(
-            add=self.remove, remove=self.add
-        )
+        undo = Measure(add=self.remove, remove=self.add)
+        return review.model_copy(update={"measurements": measurements}), undo
 
 
 class Check(_Action):
@@ -213,10 +210,9 @@ class Check(_Action):
 
     def apply(self, review: Review, subject: Subject) -> "Applied":
         name = subject.capture(self.capture).id
-        checked = _edited(review.checked, [name] * self.checked, [name])
-        return review.model_copy(update={"checked": checked}), Check(
-            capture=name, checked=name in review.checked
-        )
+        checked = _edited(review.checked, [name] if self.checked else [], [name])
+        undo = Check(capture=name, checked=name in review.checked)
+        return review.model_copy(update={"checked": checked}), undo
 
 
 Action = Decide | Draw | Erase | Mend | Correct | Paint | Measure | Check

@@ -19,7 +19,6 @@ from thermalens.imaging.outlines import Outline, fill, to_polygon
 from thermalens.imaging.palettes import colourise, display_range
 from thermalens.inspection.results import CaptureResult, Finding
 from thermalens.report.drawing import to_jpeg
-from thermalens.report.views import between
 from thermalens.review.coco import Coco
 from thermalens.review.desk import Desk, Snapshot
 from thermalens.review.originals import best_photo
@@ -72,11 +71,11 @@ def write_labels(folder: Path, out: Path, *, kinds: Sequence[str] = ()) -> Expor
             write_atomically(out / name, content)
     finally:
         write_atomically(out / MANIFEST, "\n".join({*earlier, *written}))
+    stale = earlier - set(written)
     with naming_errors(out, "tidied"):
-        for path in [
-            path for path in out.rglob("*") if path.relative_to(out).as_posix() in earlier - {*written}
-        ]:
-            path.unlink()
+        for path in list(out.rglob("*")):
+            if path.relative_to(out).as_posix() in stale:
+                path.unlink()
     write_atomically(out / MANIFEST, "\n".join(written))
     unreviewed = {finding.id for finding in seen if finding.status == "unreviewed"}
     others = [kind for kind in accepted if kind not in kinds]
@@ -154,13 +153,13 @@ def _outlines(
 ) -> Iterator[tuple[Finding, Outline, np.ndarray]]:
     """Each outline that is not rejected, and its homography to the picture that is written."""
     for finding, sighting in snapshot.seen.get(capture.id, []):
-        if finding.status != "rejected" and (step := between(capture, sighting.image, image)) is not None:
+        if finding.status != "rejected" and (step := capture.between(sighting.image, image)) is not None:
             yield finding, sighting.outline, resizing(capture.size_of(image), size) @ step
 
 
 def _inspected(capture: CaptureResult, image: Role, size: Size) -> np.ndarray:
     """Where a defect would have been looked for. Nobody checked the verge of a road for them."""
-    step = between(capture, capture.main_image, image)
+    step = capture.between(capture.main_image, image)
     if step is None:
         return np.ones(size[::-1], bool)
     return fill(capture.inspected, size, resizing(capture.size_of(image), size) @ step)

@@ -16,9 +16,9 @@ from thermalens.inspection.review import Review
 from thermalens.inspection.strokes import painted
 from thermalens.inspection.surface import learn_surface, surface_in
 from thermalens.report.drawing import to_jpeg
-from thermalens.report.maps import Sheet, captures_on, lay_out
+from thermalens.report.maps import Sheet, captures_on, cut_sheets
 from thermalens.report.mosaic import stitch
-from thermalens.report.views import StoredCapture, between, fitted
+from thermalens.report.views import StoredCapture, fitted
 
 _JPEG = 88
 _FUSION_PX = 1280
@@ -49,7 +49,7 @@ def thinned(values: np.ndarray) -> np.ndarray:
 
 def fusion_jpeg(folder: Path, capture: CaptureResult, method: str) -> bytes:
     """The fusion of a capture's pictures, over the frame of its thermogram."""
-    if (to_thermal := between(capture, "visible", "thermal")) is None:
+    if (to_thermal := capture.between("visible", "thermal")) is None:
         raise UsageError("That capture has no aligned photo.")
     stored = StoredCapture(folder, capture)
     to_view, size = fitted(capture.size, _FUSION_PX)
@@ -61,7 +61,7 @@ def plane_sheet(inspection: Inspection, name: str) -> tuple[Plane, Sheet]:
     plane = next((plane for plane in inspection.planes if plane.id == name), None)
     if plane is None or not (captures := captures_on(plane, inspection)):
         raise UsageError("That map is not in this inspection any more.")
-    return plane, lay_out(plane, captures, _MAP_PX)[0]
+    return plane, cut_sheets(plane, captures, _MAP_PX)[0]
 
 
 def map_jpeg(folder: Path, inspection: Inspection, name: str) -> bytes:
