@@ -12,11 +12,11 @@ from benchmarks.anomalies import SEED, f1, matches, tally
 from benchmarks.common import print_table, samples
 from thermalens.imaging.alignment.overlay import photo_on_thermal_grid
 from thermalens.imaging.anomalies import find_anomalies
+from thermalens.imaging.anomalies.pipes import find_pipe_anomalies
 from thermalens.imaging.contrast import measure_regions
+from thermalens.imaging.depth.marks import Verdict, judge_depth
+from thermalens.imaging.depth.texture import texture_mask
 from thermalens.imaging.geometry import shrink, size_of, translation
-from thermalens.imaging.marks import Verdict, judge_depth
-from thermalens.imaging.pipes import find_pipe_anomalies
-from thermalens.imaging.texture import texture_mask
 from thermalens.models.published import find_published, overlap_rule
 from thermalens.models.region_matching import match_regions
 from thermalens.simulation.fields import blob

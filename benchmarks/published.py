@@ -5,7 +5,7 @@ import numpy as np
 from skimage.filters.rank import entropy
 
 from benchmarks.common import cpu_ms, print_table, samples
-from thermalens.imaging.texture import local_entropy
+from thermalens.imaging.depth.texture import local_entropy
 from thermalens.models.published import self_trained_map
 from thermalens.models.region_matching import match_regions
 

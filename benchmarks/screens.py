@@ -17,8 +17,8 @@ from benchmarks.common import cpu_ms, print_table, samples
 from thermalens.cameras import video
 from thermalens.cameras.options import ReadOptions
 from thermalens.cameras.screen import is_screen, read_screen, study_screen
-from thermalens.imaging.palette_levels import nearest_colours
 from thermalens.imaging.palettes import PALETTES, display_range
+from thermalens.imaging.screens.basics import nearest_colours
 from thermalens.simulation.screen import ScreenStyle, render_screen
 from thermalens.tables import read_table
 

@@ -14,7 +14,7 @@ import torch
 from torch.nn import functional
 
 from thermalens.files import write_atomically
-from thermalens.models.surface_features import ENCODER
+from thermalens.models.surface.features import ENCODER
 
 SOURCE = "mobilenetv4_conv_small.e2400_r224_in1k"
 CREDIT = f"The first stages of timm/{SOURCE}, by Ross Wightman, with their outputs resampled and joined."

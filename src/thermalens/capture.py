@@ -11,6 +11,7 @@ import numpy as np
 Unit = Literal["celsius", "relative"]
 Role = Literal["thermal", "visible"]
 Polarity = Literal["warm", "cold", "both"]
+Depth = Literal["surface", "subsurface", "unknown"]
 
 MAX_PIXELS = 256_000_000
 

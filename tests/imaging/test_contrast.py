@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from thermalens import ThermalensError
-from thermalens.imaging.contrast import measure_regions, noise_level
+from thermalens.imaging.contrast import measure_regions
+from thermalens.imaging.noise import noise_level
 
 Y, X = np.indices((120, 160), np.float32)
 DISC = np.hypot(X - 80, Y - 60) <= 14

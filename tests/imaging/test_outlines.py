@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from thermalens.imaging.outlines import extent, fill, from_polygon, pixel_side, regions, to_polygon, trace
+from thermalens.imaging.outlines import extent, fill, from_polygon, pixel_side, to_polygon, trace
+from thermalens.imaging.parts import regions
 
 
 @given(arrays(bool, (7, 8)))

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from thermalens.errors import UsageError
-from thermalens.imaging.palette_levels import invert_palette, read_levels
 from thermalens.imaging.palettes import NO_VALUE_RGB, PALETTES, colourise, display_range
+from thermalens.imaging.screens.inverting import invert_palette, read_levels
 
 CYCLIC = {"hsv", "twilight", "twilight-shifted"}
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from thermalens import read
-from thermalens.imaging.pipes import find_pipe_anomalies
+from thermalens.imaging.anomalies.pipes import find_pipe_anomalies
 from thermalens.simulation.sensor import Sensor, observe
 
 Y, X = np.indices((180, 240), np.float32)

@@ -11,11 +11,11 @@ from thermalens.cameras.options import ReadOptions
 from thermalens.capture import Thermogram
 from thermalens.errors import choose
 from thermalens.imaging.geometry import Size, shrink, size_of
-from thermalens.imaging.overlay import find_overlay, find_still_overlay, usual_places
-from thermalens.imaging.overlay_bar import Bar, find_bar
-from thermalens.imaging.overlay_markers import has_marker
-from thermalens.imaging.palette_levels import Inverse, embossed_share, invert_palette, read_levels
-from thermalens.imaging.palette_matching import (
+from thermalens.imaging.palettes import LEVELS, PALETTES
+from thermalens.imaging.screens.bar import Bar, find_bar
+from thermalens.imaging.screens.inverting import Inverse, embossed_share, invert_palette, read_levels
+from thermalens.imaging.screens.markers import has_marker
+from thermalens.imaging.screens.matching import (
     GREYS,
     Match,
     is_grey,
@@ -24,7 +24,7 @@ from thermalens.imaging.palette_matching import (
     runs_backwards,
     sample_colours,
 )
-from thermalens.imaging.palettes import LEVELS, PALETTES
+from thermalens.imaging.screens.overlay import find_overlay, find_still_overlay, usual_places
 
 _MAX_BAR_SEARCH_PX = 1920 * 1440  # Larger pictures are mostly photos, which must be told quickly.
 _STUDIED_PX = 640

@@ -18,8 +18,8 @@ from thermalens.capture import Capture, Metadata, Photo
 from thermalens.errors import UsageError
 from thermalens.files import replacing
 from thermalens.imaging.geometry import size_of
-from thermalens.imaging.overlay import bar_labels
-from thermalens.imaging.overlay_bar import window_of
+from thermalens.imaging.screens.bar import bar_labels
+from thermalens.imaging.screens.basics import window_of
 
 _SAMPLE_FRAMES = 12
 _STILL_BRANDS = (b"heic", b"heix", b"mif1", b"avif", b"crx ", b"M4A ")  # Photos and sound in MP4's container.

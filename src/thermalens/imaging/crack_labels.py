@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from thermalens.imaging.outlines import regions
+from thermalens.imaging.parts import regions
 from thermalens.imaging.skeleton import centre_line, measure_crack
 
 # Lengths are for a picture of this long side. They grow with the root of a larger one's, which shows

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from thermalens.errors import UsageError
-from thermalens.imaging.contrast import usable_pixels
+from thermalens.imaging.checks import usable_pixels
 
 BINS = 4096
 CLIPPED_PCT = 0.1  # At each end, so that a few dead pixels do not take up the range.

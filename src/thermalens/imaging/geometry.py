@@ -1,9 +1,10 @@
-"""Homographies: 3x3 matrices that map (x, y) points from one picture to another."""
+"""Sizes, windows, and homographies: 3x3 matrices that map (x, y) points from one picture to another."""
 
 import cv2
 import numpy as np
 
 Size = tuple[int, int]
+Window = tuple[slice, slice]
 
 
 def size_of(picture: np.ndarray) -> Size:
@@ -61,3 +62,12 @@ def warp(picture: np.ndarray, homography: np.ndarray, size: Size) -> np.ndarray:
     reached = warp(np.ones(picture.shape[:2], bool), homography, size)
     warped[~reached] = np.nan if picture.dtype.kind == "f" else 0
     return warped
+
+
+def window_around(box: tuple[int, ...], margin_px: int, shape: tuple[int, ...]) -> Window:
+    """The slices of a box (x, y, width, height) and its margin, cut to a picture of `shape`."""
+    x, y, width, height = box
+    return (
+        slice(max(y - margin_px, 0), min(y + height + margin_px, shape[0])),
+        slice(max(x - margin_px, 0), min(x + width + margin_px, shape[1])),
+    )

@@ -4,7 +4,7 @@ An outline is an outer ring and then its holes. It runs along the edges of pixel
 centres, so that it encloses the area of its mask.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
@@ -14,21 +14,9 @@ from thermalens.imaging.geometry import Size, corners, transform
 
 Point = tuple[float, float]
 Outline = list[list[Point]]
-Box = tuple[slice, slice]
 
 _STAIRCASE_PX = 0.72  # A diagonal's steps stand 0.707 px off it, and are smoothed away.
 _SMALL_PX = 60  # Under this area, smoothing would change the shape.
-
-
-def regions(labels: np.ndarray) -> Iterator[tuple[Box, np.ndarray]]:
-    """The bounding box of each label from 1 up, and its mask within that box."""
-    rows, columns = np.nonzero(labels)
-    found = labels[rows, columns]
-    order = np.argsort(found, kind="stable")
-    for pixels in np.split(order, np.flatnonzero(np.diff(found[order])) + 1) if len(found) else []:
-        y, x = rows[pixels], columns[pixels]
-        box = np.s_[y.min() : y.max() + 1, x.min() : x.max() + 1]
-        yield box, labels[box] == found[pixels[0]]
 
 
 def trace(mask: np.ndarray, *, origin: Point = (0, 0), min_hole_px: float = 0) -> list[Outline]:

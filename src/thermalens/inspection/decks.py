@@ -9,8 +9,9 @@ import cv2
 import numpy as np
 
 from thermalens.imaging.contrast import RegionFigures
-from thermalens.imaging.marks import Verdict
-from thermalens.imaging.surround import distance_from, outline_of, sprawl, window_around
+from thermalens.imaging.depth.marks import Verdict
+from thermalens.imaging.geometry import window_around
+from thermalens.imaging.parts import distance_from, rim_of, sprawl
 from thermalens.inspection.view import View
 
 MAX_CONTRAST_K = 8.0  # Over twice what full sun makes of a wide gap only 25 mm down.
@@ -55,7 +56,7 @@ def _checked(
         return Verdict("unknown", "In the photo, something else covers a part of this place.", verdict.score)
     if abs(contrast_k) > MAX_CONTRAST_K:
         return Verdict("unknown", "The contrast is more than a delamination can give.", verdict.score)
-    if sprawl(len(outline_of(region)), int(region.sum())) > _MAX_SPRAWL:
+    if sprawl(len(rim_of(region)), int(region.sum())) > _MAX_SPRAWL:
         return Verdict(
             "unknown", "It is a long, thin strip, as over a joint, a rib or a wheel track.", verdict.score
         )

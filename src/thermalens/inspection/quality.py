@@ -3,7 +3,7 @@
 import numpy as np
 
 from thermalens.capture import Thermogram
-from thermalens.imaging.contrast import noise_level
+from thermalens.imaging.noise import noise_level
 
 _NOTABLE_SHARE = 0.001  # Fewer pixels than this are dead ones, not a part of the scene.
 _SAMPLES = 20_000

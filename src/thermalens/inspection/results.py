@@ -6,12 +6,11 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from thermalens.capture import Metadata, Radiometry, Role, Unit
+from thermalens.capture import Depth, Metadata, Radiometry, Role, Unit
 from thermalens.inspection.recipe import Recipe
 
 FORMAT = 1
 
-Depth = Literal["surface", "subsurface", "unknown"]
 Status = Literal["unreviewed", "accepted", "rejected"]
 Priority = Literal["high", "medium", "low", "unrated"]
 Listing = Literal["headline", "minor", "crack", "unknown", "opposite", "surface", "structure"]

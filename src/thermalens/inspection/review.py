@@ -6,9 +6,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 from pydantic_core import to_json
 
-from thermalens.inspection.results import FORMAT, Depth, Finding, Outline, Priority, Record, Status
+from thermalens.capture import Depth
+from thermalens.imaging.outlines import Point
+from thermalens.inspection.results import FORMAT, Finding, Outline, Priority, Record, Status
 
-Point = tuple[float, float]
 # Thermal x and y, then visible x and y.
 ControlPoints = Annotated[list[tuple[float, float, float, float]], Field(min_length=4)]
 

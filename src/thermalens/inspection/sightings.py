@@ -1,7 +1,7 @@
 """Detect, classify and measure: from a view to its sightings."""
 
 from thermalens.imaging.contrast import RegionFigures, measure_regions
-from thermalens.imaging.marks import Verdict, judge_depth
+from thermalens.imaging.depth.marks import Verdict, judge_depth
 from thermalens.inspection.decks import second_opinions
 from thermalens.inspection.detectors import DETECTORS, IN_PHOTO, Detection
 from thermalens.inspection.measure import bounded, measure_labels

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import shapely
 
+from thermalens.capture import Depth
 from thermalens.imaging.outlines import extent, from_polygon, to_polygon
 from thermalens.inspection.placing import location_of
-from thermalens.inspection.results import CaptureResult, Depth, Extent, Finding, Plane, Sighting
+from thermalens.inspection.results import CaptureResult, Extent, Finding, Plane, Sighting
 
 
 def on_plane(sighting: Sighting, capture: CaptureResult) -> shapely.Geometry | None:

@@ -10,7 +10,8 @@ import numpy as np
 import shapely
 
 from thermalens.imaging.geometry import translation
-from thermalens.imaging.outlines import regions, to_polygon, trace
+from thermalens.imaging.outlines import to_polygon, trace
+from thermalens.imaging.parts import regions
 from thermalens.imaging.wet_areas import tie_together
 from thermalens.inspection.matching import Placed
 

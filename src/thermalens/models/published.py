@@ -4,11 +4,10 @@ import cv2
 import numpy as np
 
 from thermalens.errors import require_extra
-from thermalens.imaging.geometry import size_of
-from thermalens.imaging.marks import Verdict
-from thermalens.imaging.outlines import regions
-from thermalens.imaging.parts import label_classes
-from thermalens.imaging.texture import texture_mask
+from thermalens.imaging.depth.marks import Verdict
+from thermalens.imaging.depth.texture import texture_mask
+from thermalens.imaging.geometry import resize_labels, size_of
+from thermalens.imaging.parts import label_classes, regions
 
 _PUBLISHED_PX = 640 * 480  # The areas below are for a picture of this size, and are scaled to others.
 _REGION_PX, _TEXTURE_PX = 1000, 250
@@ -42,9 +41,7 @@ def self_trained_map(grey: np.ndarray, *, seed: int = 0) -> np.ndarray:
 
     factor = min(_NETWORK_SIDE_PX / max(grey.shape), 1)
     small = cv2.resize(grey, [max(round(side * factor), 2) for side in size_of(grey)])
-    return cv2.resize(
-        segment(small, seed=seed).astype(np.uint8), size_of(grey), interpolation=cv2.INTER_NEAREST_EXACT
-    )
+    return resize_labels(segment(small, seed=seed).astype(np.uint8), size_of(grey))
 
 
 def abnormal_regions(classes: np.ndarray, *, min_area_px: float) -> np.ndarray:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from thermalens.imaging.contrast import usable_pixels
+from thermalens.imaging.checks import usable_pixels
 from thermalens.imaging.geometry import shrink, size_of
 from thermalens.imaging.levels import MIN_SPREAD_OF_SPAN, fill_gaps
 from thermalens.models.loading import Model

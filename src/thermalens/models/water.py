@@ -6,7 +6,7 @@ import numpy as np
 from thermalens.capture import Polarity, Unit
 from thermalens.errors import choose
 from thermalens.imaging.anomalies import find_anomalies
-from thermalens.imaging.contrast import usable_pixels
+from thermalens.imaging.checks import usable_pixels
 from thermalens.imaging.wet_areas import label_wet_areas
 from thermalens.models.loading import Model
 

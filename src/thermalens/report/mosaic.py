@@ -8,8 +8,16 @@ import cv2
 import numpy as np
 
 from thermalens.capture import Role
-from thermalens.imaging.geometry import Size, corners, resizing, shrink, size_of, transform, translation
-from thermalens.imaging.outlines import Box
+from thermalens.imaging.geometry import (
+    Size,
+    Window,
+    corners,
+    resizing,
+    shrink,
+    size_of,
+    transform,
+    translation,
+)
 from thermalens.imaging.palettes import colourise, display_range
 from thermalens.inspection.results import CaptureResult
 from thermalens.report.drawing import PAPER_RGB, paint, shaded
@@ -97,7 +105,7 @@ def _covering(
     return chosen
 
 
-def _box(homography: np.ndarray, picture: Size, canvas: Size) -> Box | None:
+def _box(homography: np.ndarray, picture: Size, canvas: Size) -> Window | None:
     footprint = transform(homography, corners(picture))
     left, top = np.clip(np.floor(footprint.min(axis=0)), 0, canvas).astype(int)
     right, bottom = np.clip(np.ceil(footprint.max(axis=0)) + 1, 0, canvas).astype(int)

@@ -11,7 +11,7 @@ import numpy as np
 import shapely
 from pydantic import ConfigDict, Field
 
-from thermalens.capture import Role
+from thermalens.capture import Depth, Role
 from thermalens.errors import UsageError
 from thermalens.imaging.geometry import corners
 from thermalens.imaging.outlines import from_polygon, to_polygon
@@ -20,7 +20,6 @@ from thermalens.inspection.deciding import decision_for, draw_finding, undecided
 from thermalens.inspection.measure import measure_outline
 from thermalens.inspection.results import (
     CaptureResult,
-    Depth,
     Finding,
     Inspection,
     Outline,

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from thermalens.errors import UsageError
-from thermalens.imaging.contrast import usable_pixels
+from thermalens.imaging.checks import usable_pixels
 from thermalens.imaging.enhancement import check_picture
 from thermalens.imaging.geometry import Size, resizing, size_of
 from thermalens.imaging.levels import fill_gaps

@@ -8,8 +8,10 @@ import numpy as np
 from thermalens.capture import Unit
 from thermalens.errors import UsageError, choose
 from thermalens.imaging.anomalies.pyramid import Level, build_pyramid, remove_stripes
-from thermalens.imaging.contrast import mend, noise_level, usable_pixels
-from thermalens.imaging.surround import Window, distance_from, window_around
+from thermalens.imaging.checks import check_sensitivity, usable_pixels
+from thermalens.imaging.geometry import Window, window_around
+from thermalens.imaging.noise import mend, noise_level
+from thermalens.imaging.parts import distance_from
 
 MIN_AREA_PX = 3
 # Rounding to whole levels, and the compression after it, make specks of a few levels however calm the scene.
@@ -68,8 +70,7 @@ def prepare(
 ) -> Frame:
     """Check a caller's arguments, and build the pyramid of the pixels to be searched."""
     in_degrees = choose("unit", unit, {"celsius": True, "relative": False})
-    if not 0 < sensitivity < np.inf:
-        raise UsageError(f"The sensitivity must be above zero, not {sensitivity}.")
+    check_sensitivity(sensitivity)
     if not 0 <= min_contrast_k < np.inf:
         raise UsageError(f"The least contrast must be zero or more, not {min_contrast_k}.")
     whole, valid = usable_pixels(values, roi)

@@ -6,20 +6,10 @@ import cv2
 import numpy as np
 
 from thermalens.imaging.anomalies.pyramid import Level, Seed
-from thermalens.imaging.surround import (
-    Surround,
-    Window,
-    component_at,
-    distance_from,
-    edge_widths,
-    fit_surround,
-    is_closed,
-    outline_of,
-    quantile,
-    ring_limits,
-    sprawl,
-    window_around,
-)
+from thermalens.imaging.contrast.surround import Surround, edge_widths, fit_surround, ring_limits
+from thermalens.imaging.geometry import Window, window_around
+from thermalens.imaging.noise import quantile
+from thermalens.imaging.parts import component_at, distance_from, is_closed, rim_of, sprawl
 
 # The peak over the ring's clutter that a region must have reached after each pass, to be given another.
 HOPE = (1.7, 3.2, 3.8, 4.2, 4.5, 4.5)
@@ -130,7 +120,7 @@ def _regrow(
     if peak <= 0:
         return None
     mask = component_at((rise >= peak / 2) & valid, place)
-    area, outline = int(np.count_nonzero(mask)), outline_of(mask)
+    area, outline = int(np.count_nonzero(mask)), rim_of(mask)
     closed = is_closed(outline, valid)
     open_share = 1 - np.count_nonzero(closed) / len(outline)
     if open_share > MAX_OPEN_SHARE or area > MAX_AREA_SHARE * level.values.size:

@@ -11,8 +11,11 @@ from thermalens.imaging.anomalies.growth import Region, grow
 from thermalens.imaging.anomalies.judging import evidence
 from thermalens.imaging.anomalies.pyramid import Level, Seed, build_pyramid, find_seeds
 from thermalens.imaging.anomalies.sky import Sky
-from thermalens.imaging.contrast import robust_peak
-from thermalens.imaging.surround import component_at, continue_into_gaps, quantile, window_around
+from thermalens.imaging.contrast.figures import robust_peak
+from thermalens.imaging.gaps import continue_into_gaps
+from thermalens.imaging.geometry import window_around
+from thermalens.imaging.noise import quantile
+from thermalens.imaging.parts import component_at
 
 MIN_SEED_STRENGTH = 3.0
 MIN_SEED_SHARE = 0.2  # Of the least contrast: a seed sees only a part of its region's height.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from thermalens.imaging.surround import MAD_TO_SIGMA, quantile
+from thermalens.imaging.noise import MAD_TO_SIGMA, quantile
 
 MIN_SIDE_PX = 6
 STRIPE_BANDS = 15

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from thermalens.imaging.anomalies.frame import Frame
-from thermalens.imaging.surround import quantile
+from thermalens.imaging.noise import quantile
 
 WORKING_SIDE_PX = 100
 MIN_STEP_K = 6.0  # Two materials of one wall differ by less.

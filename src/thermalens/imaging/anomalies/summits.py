@@ -9,18 +9,10 @@ import numpy as np
 
 from thermalens.imaging.anomalies.claims import Claims
 from thermalens.imaging.anomalies.frame import Anomaly, Frame, importance
-from thermalens.imaging.parts import label_parts
-from thermalens.imaging.surround import (
-    component_at,
-    distance_from,
-    fit_surround,
-    is_closed,
-    outline_of,
-    quantile,
-    ring_limits,
-    sprawl,
-    window_around,
-)
+from thermalens.imaging.contrast.surround import fit_surround, ring_limits
+from thermalens.imaging.geometry import window_around
+from thermalens.imaging.noise import quantile
+from thermalens.imaging.parts import component_at, distance_from, is_closed, label_parts, rim_of, sprawl
 
 ORDINARY_SHARES = (0.93, 0.8)  # A summit lies beyond this share of the frame: a spot, or a part in close-up.
 RING_SHARE = 0.9  # It also lies beyond this share of its ring,
@@ -107,7 +99,7 @@ def _summit(
     if surround is None or surround.upper_clutter < MIN_ROUGHNESS * contrast:
         return None  # On a smooth surface it was judged as a patch, and found wanting.
     mask = component_at(body & (values >= peak - contrast / 2), place)
-    rank = importance(WEIGHT * contrast, share, sprawl(len(outline_of(top)), area_px))
+    rank = importance(WEIGHT * contrast, share, sprawl(len(rim_of(top)), area_px))
     return Anomaly(window, mask, sign, contrast, rank, skirt_px=4)
 
 
@@ -120,7 +112,7 @@ def _is_texture(ring: np.ndarray, contrast: float) -> bool:
 
 
 def _is_enclosed(mask: np.ndarray, valid: np.ndarray) -> bool:
-    return bool(is_closed(outline_of(mask), valid).all())
+    return bool(is_closed(rim_of(mask), valid).all())
 
 
 def _without_leads(top: np.ndarray) -> np.ndarray:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from thermalens.imaging.contrast import noise_level, usable_pixels
+from thermalens.imaging.checks import usable_pixels
 from thermalens.imaging.geometry import Size, resizing, size_of
+from thermalens.imaging.noise import noise_level
 
 SIDE_PX = 139  # The working copy has the area of this square: 160x120.
 BLUR_PX = 1.0

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from thermalens.imaging.geometry import Window, window_around
 from thermalens.imaging.registration.slopes import Slopes, carried
-from thermalens.imaging.surround import Window, window_around
 
 OUTLINE_LEVEL = 0.3  # Of the best agreement.
 LARGEST_SPOT = 0.8  # Of the picture's shorter side.

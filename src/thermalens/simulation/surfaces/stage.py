@@ -9,10 +9,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from thermalens.capture import Depth
 from thermalens.errors import UsageError
 from thermalens.files import write_atomically
 from thermalens.imaging.geometry import resizing, size_of, transform, warp
-from thermalens.imaging.marks import Depth
 from thermalens.imaging.outlines import trace
 from thermalens.simulation.fields import fractal_noise
 from thermalens.simulation.flir_file import METADATA, write_flir

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from thermalens.imaging.palettes import LEVELS
+from thermalens.imaging.screens.basics import nearest_colours, screen_scale, to_ycc
 
 _CELL_BITS = 3  # The table cuts colour space into cubes 8 wide, and is linear within each.
 _CELLS = 256 >> _CELL_BITS
@@ -20,25 +21,6 @@ _COMPRESSED_WEIGHTS = (1.0, 0.4, 0.4)
 _EMBOSSED_WEIGHTS = (0.5, 1.0, 1.0)
 _BRANCH_JUMP = 24  # A pixel that many levels from its neighbours may have landed on another arm of a rainbow.
 _ON_PALETTE = 8  # Nearer than this, a colour is believed whatever its neighbours are.
-SCREEN_PX = 320  # Sizes in pixels are those on a screen of this width, and grow with the picture.
-
-
-def to_ycc(rgb: np.ndarray) -> np.ndarray:
-    """uint8 (..., 3) RGB as Y, Cr, Cb."""
-    return cv2.cvtColor(rgb.reshape(1, -1, 3), cv2.COLOR_RGB2YCrCb).reshape(rgb.shape)
-
-
-def screen_scale(picture: np.ndarray) -> float:
-    """How many times larger than a small camera's screen a picture is."""
-    return max(max(picture.shape[:2]) / SCREEN_PX, 1.0)
-
-
-def nearest_colours(points: np.ndarray, colours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For float (N, 3) points, the index of the nearest of (M, 3) colours and its distance."""
-    scores = points @ (-2 * colours.T)
-    scores += (colours**2).sum(axis=1)
-    nearest = scores.argmin(axis=1)
-    return nearest, np.linalg.norm(points - colours[nearest], axis=1)
 
 
 @dataclass(frozen=True, eq=False)

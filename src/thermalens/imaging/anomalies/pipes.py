@@ -11,18 +11,16 @@ from thermalens.errors import choose
 from thermalens.imaging.anomalies.claims import Claims
 from thermalens.imaging.anomalies.detection import SIGNS, search
 from thermalens.imaging.anomalies.frame import Anomaly, Frame, importance, prepare, to_labels
+from thermalens.imaging.anomalies.lines import along_lines, line_directions
 from thermalens.imaging.anomalies.pyramid import build_pyramid
-from thermalens.imaging.contrast import usable_pixels
-from thermalens.imaging.lines import along_lines, line_directions
-from thermalens.imaging.outlines import regions
-from thermalens.imaging.parts import label_parts
-from thermalens.imaging.surround import is_closed, outline_of, quantile
+from thermalens.imaging.checks import usable_pixels
+from thermalens.imaging.noise import quantile
+from thermalens.imaging.parts import is_closed, label_parts, regions, rim_of
 
 BARE_RISE_K = 35.0  # Above the ground. Sound insulation keeps a jacket within about 10 K of the air.
 BARE_EDGE_K = 25.0
-MAX_EXIT_SHARE = (
-    0.3  # Of a run's length. If it leaves the picture at places further apart, it passes through.
-)
+# Of a run's length. If it leaves the picture at places further apart, it passes through.
+MAX_EXIT_SHARE = 0.3
 MIN_BARE_PX = 40
 BRANCH_PX = 7  # Twigs and straps of up to this width do not cut a bare stretch in two.
 POST_ASPECT, SLIVER_ASPECT = 1.3, 6.0
@@ -106,7 +104,7 @@ def _covered(frame: Frame, anomalies: list[Anomaly]) -> np.ndarray:
 def _leaves(frame: Frame, anomaly: Anomaly) -> bool:
     """Whether a region reaches the end of the picture, or fades out just before it."""
     window, distance = anomaly.distances(FADING_PX + 2, frame.values.shape)
-    return not is_closed(outline_of(distance <= FADING_PX), frame.levels[0].valid[window]).all()
+    return not is_closed(rim_of(distance <= FADING_PX), frame.levels[0].valid[window]).all()
 
 
 def _is_line(frame: Frame, anomaly: Anomaly, usual: np.ndarray, direction_deg: float) -> bool:
@@ -159,7 +157,7 @@ def _bare_stretches(frame: Frame) -> list[Anomaly]:
         area_px, height_k = np.count_nonzero(mask), quantile(rise[window][mask], 0.8)
         if area_px < MIN_BARE_PX or height_k < BARE_RISE_K:
             continue
-        outline = outline_of(parts == label)
+        outline = rim_of(parts == label)
         exits = outline[~is_closed(outline, frame.levels[0].valid)]
         if len(exits) == 0 or np.ptp(exits, axis=0).max() < MAX_EXIT_SHARE * max(mask.shape):
             rank = importance(2 * height_k, area_px / rise.size, 1)

@@ -3,9 +3,7 @@
 import cv2
 import numpy as np
 
-from thermalens.imaging.overlay_bar import window_of
-from thermalens.imaging.overlay_text import inks
-from thermalens.imaging.palette_levels import screen_scale, to_ycc
+from thermalens.imaging.screens.basics import grow, inks, screen_scale, to_ycc, window_of
 
 OFF_PALETTE = 20  # A colour this far from the palette is none of its own, however compressed.
 _CROSSHAIR_PX = 22  # An arm of the crosshair of FLIR's cameras with MSX.
@@ -13,11 +11,6 @@ _LINE_CONTRASTS = (55, 90)  # Of white and of black; rainbows have dark bands of
 _LINE_INK = 130
 _FINE_PX, _BOLD_PX = 1, 3
 _LINE_LENGTH_PX = 5
-
-
-def grow(mask: np.ndarray, radius_px: float) -> np.ndarray:
-    side = 2 * round(radius_px) + 1
-    return cv2.dilate(mask.astype(np.uint8), np.ones((side, side), np.uint8)) > 0
 
 
 def find_crosshair(rgb: np.ndarray) -> np.ndarray:
@@ -87,11 +80,8 @@ def _arm_length(level: np.ndarray, upright: np.ndarray) -> int:
     arms = row[:reach][::-1], row[reach:], column[:reach][::-1], column[reach:]
     lengths = [int(np.flatnonzero(arm).max(initial=0)) for arm in arms]
     ruled_through = min(lengths) == reach - 1  # Joints or ribs that happen to cross here.
-    return (
-        max(lengths) + slack
-        if min(lengths) > slack and np.ptp(lengths) <= 2 * slack and not ruled_through
-        else 0
-    )
+    alike = min(lengths) > slack and np.ptp(lengths) <= 2 * slack
+    return max(lengths) + slack if alike and not ruled_through else 0
 
 
 def _crosshair(shape: tuple[int, ...], arm_px: int) -> np.ndarray:

@@ -10,10 +10,18 @@ import cv2
 import numpy as np
 
 from thermalens.imaging.geometry import shrink
-from thermalens.imaging.overlay_bar import Bar, Box, window_of
-from thermalens.imaging.overlay_markers import OFF_PALETTE, find_crosshair, find_markers, grow
-from thermalens.imaging.overlay_text import Word, find_words, inks, label_around
-from thermalens.imaging.palette_levels import nearest_colours, screen_scale, to_ycc
+from thermalens.imaging.screens.bar import Bar, bar_labels
+from thermalens.imaging.screens.basics import (
+    Box,
+    grow,
+    inks,
+    nearest_colours,
+    screen_scale,
+    to_ycc,
+    window_of,
+)
+from thermalens.imaging.screens.markers import OFF_PALETTE, find_crosshair, find_markers
+from thermalens.imaging.screens.words import Word, find_words, label_around
 
 _EDGE_ZONE = 0.15  # Some of a screen's words come within this share of the picture from its edge.
 _COARSE_PX = 80
@@ -65,20 +73,6 @@ def usual_places(rgb: np.ndarray) -> np.ndarray:
         if word.certain:
             mask[window_of(word.box, margin=word.box[3] - word.box[1])] = True
     return mask
-
-
-def bar_labels(bar: Bar) -> tuple[Box, Box]:
-    """Where the temperatures of a bar's two ends are written."""
-    left, top, right, bottom = bar.box
-    size = round(max(right - left, bottom - top) / 8)
-    if bottom - top > right - left:
-        return (left - size, top - size, right + size, top), (
-            left - size,
-            bottom,
-            right + size,
-            bottom + size,
-        )
-    return (left - 2 * size, top, left, bottom), (right, top, right + 2 * size, bottom)
 
 
 def _joined(mask: np.ndarray, radius_px: float) -> np.ndarray:

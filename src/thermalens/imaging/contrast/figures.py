@@ -6,22 +6,13 @@ import cv2
 import numpy as np
 
 from thermalens.errors import UsageError
-from thermalens.imaging.carrier import carrier_samples
-from thermalens.imaging.surround import (
-    Surround,
-    continue_into_gaps,
-    distance_from,
-    edge_widths,
-    fit_surround,
-    outline_of,
-    quantile,
-    ring_limits,
-    window_around,
-)
+from thermalens.imaging.checks import usable_pixels
+from thermalens.imaging.contrast.carrier import carrier_samples
+from thermalens.imaging.contrast.surround import Surround, edge_widths, fit_surround, ring_limits
+from thermalens.imaging.geometry import window_around
+from thermalens.imaging.noise import mend, noise_level, quantile
+from thermalens.imaging.parts import distance_from, rim_of
 
-NO_DATA = 1e12  # Mapping software marks gaps with the largest float. NaN is not below this either.
-NOISE_SAMPLES = 20_000
-_NEIGHBOURS = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
 UNEVEN_SHARE = 0.15  # Of the contrast. A ring that departs further from its surface holds two things.
 FIT_RADIUS_PX = 10  # A larger region's surround is fitted on a reduced copy.
 
@@ -36,49 +27,6 @@ class RegionFigures:
     surround: float  # What sound surface would read at the region's peak.
     contrast: float  # The peak above the surround; negative for a cold region.
     significance: float  # The size of the contrast over the spread of the surround.
-
-
-def usable_pixels(values: np.ndarray, roi: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """Check a thermogram and its region of interest. Gives it as float32, and the mask of pixels to judge."""
-    values = np.ma.filled(values.astype(np.float32), np.nan) if np.ma.isMA(values) else np.asarray(values)
-    if values.ndim != 2 or values.size == 0 or values.dtype.kind not in "fiu":
-        raise UsageError(f"A thermogram is an (H, W) array of numbers, not {values.dtype} {values.shape}.")
-    values = np.ascontiguousarray(values, np.float32)
-    measured = np.abs(values) < NO_DATA
-    if roi is None:
-        return values, measured
-    if np.shape(roi) != values.shape:
-        raise UsageError(f"The roi has shape {np.shape(roi)} but the thermogram has {values.shape}.")
-    return values, measured & (np.asarray(roi) != 0)
-
-
-def noise_level(values: np.ndarray) -> float:
-    """The standard deviation of the noise from pixel to pixel, blind to slopes, stripes and edges."""
-    step = max(values.size // NOISE_SAMPLES, 1)
-    with np.errstate(invalid="ignore"):
-        twist = np.abs(np.diff(values[1::step].astype(np.float32) - values[:-1:step], axis=1))
-    twist = twist[np.isfinite(twist)]
-    if twist.size == 0:
-        return 0.0
-    # A clipped mean, since the median of coarsely quantised values is often zero.
-    usual = float(np.minimum(twist, quantile(twist, 0.8)).mean()) / 0.703
-    calmest = quantile(twist, 0.2) / 0.253  # All that is left of the noise where most pixels lie on edges.
-    return min(usual, 1.5 * calmest or usual) / 2  # Four pixels make a twist, which doubles their noise.
-
-
-def mend(values: np.ndarray, valid: np.ndarray, noise: float) -> np.ndarray:
-    """A picture with its gaps filled and its bad pixels replaced.
-
-    Optics spread any real spot over its neighbours, so a pixel that stands far from all eight is bad.
-    """
-    values = continue_into_gaps(values, valid)
-    if min(values.shape) < 2:
-        return values
-    low, high = cv2.erode(values, _NEIGHBOURS), cv2.dilate(values, _NEIGHBOURS)
-    middle = cv2.addWeighted(low, 0.5, high, 0.5, 0)
-    bad = cv2.absdiff(values, middle) > cv2.addWeighted(high, 3.5, low, -3.5, 5 * noise)
-    np.copyto(middle, values, where=~bad)
-    return middle
 
 
 def robust_peak(rise: np.ndarray, region: np.ndarray, noise: float) -> tuple[float, tuple[int, int]]:
@@ -181,7 +129,7 @@ def _sound_surface(values: np.ndarray, region: np.ndarray, sound: np.ndarray, st
         if surround is None:
             return None
         rise = small - surround.surface
-        widths = edge_widths(rise, outline_of(region), float(np.abs(rise[region]).max()) + 1e-12)
+        widths = edge_widths(rise, rim_of(region), float(np.abs(rise[region]).max()) + 1e-12)
         edge_px = min(quantile(widths, 0.5), 1.6 * np.sqrt(area / np.pi) + 1)
     assert surround is not None
     return Surround(cv2.resize(surround.surface, values.shape[::-1]), surround.residuals)

@@ -1,7 +1,4 @@
-"""Telling the surface to inspect from its surroundings in a photo, with a few strokes or with none.
-
-Either way it is a linear classifier on the features of `surface_features`, fitted by ridge regression.
-"""
+"""A linear classifier of a photo's cells, fitted by ridge regression to a few strokes or to none."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,8 +8,9 @@ import numpy as np
 
 from thermalens.errors import UsageError
 from thermalens.imaging.geometry import size_of
-from thermalens.models.surface_cues import Look, middle_weights, surroundings, typical_look, unlike
-from thermalens.models.surface_features import Cells, describe, per_cell
+from thermalens.imaging.parts import label_parts
+from thermalens.models.surface.cues import Look, middle_weights, surroundings, typical_look, unlike
+from thermalens.models.surface.features import Cells, describe, per_cell
 
 SURFACE, LEAVE_OUT = 1, -1  # The values of strokes; 0 is unmarked.
 
@@ -109,8 +107,7 @@ def _ridge(
 
 
 def _without_specks(mask: np.ndarray) -> np.ndarray:
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8), connectivity=4)
-    return mask & (stats[:, cv2.CC_STAT_AREA] >= _SPECK_SHARE * mask.size)[labels]
+    return label_parts(mask, min_area_px=_SPECK_SHARE * mask.size, connectivity=4) > 0
 
 
 def _along_edges(outside: np.ndarray, reduced: np.ndarray, size: tuple[int, int]) -> np.ndarray:

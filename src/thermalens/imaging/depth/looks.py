@@ -6,7 +6,7 @@ A look is four numbers: lightness, two axes of colour, and the logarithm of roug
 import cv2
 import numpy as np
 
-from thermalens.imaging.surround import MAD_TO_SIGMA
+from thermalens.imaging.noise import MAD_TO_SIGMA
 
 TO_LAB_STEPS = np.array([0.4, 0.7, 0.7], np.float32)  # From YCrCb to about the units of CIELAB.
 RING_SAMPLES = 96

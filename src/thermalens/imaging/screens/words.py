@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from thermalens.imaging.overlay_bar import Box, Window, window_of
-from thermalens.imaging.palette_levels import screen_scale
+from thermalens.imaging.geometry import Window
+from thermalens.imaging.screens.basics import Box, inks, screen_scale, window_of
 
 _STROKE_PX = 7  # Letters, even a logo's, are drawn with thinner strokes.
 _INK_CONTRAST = 50
@@ -25,12 +25,6 @@ class Word(NamedTuple):
     @property
     def certain(self) -> bool:
         return self.crisp >= max(2, self.marks / 2)
-
-
-def inks(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """How white and how black each pixel is. A palette's vivid colours are neither."""
-    red, green, blue = cv2.split(rgb)
-    return cv2.min(cv2.min(red, green), blue), 255 - cv2.max(cv2.max(red, green), blue)
 
 
 def find_words(rgb: np.ndarray, *, embossed: bool = False) -> list[Word]:
@@ -81,9 +75,8 @@ def _rows(stats: np.ndarray) -> list[list[int]]:
             row.append(last)
             free[last] = False
             height = heights[first]
-            level = (np.abs(bottoms - bottoms[first]) <= 1 + height // 16) & (
-                np.abs(heights - height) <= 1 + 0.25 * height
-            )
+            level = np.abs(bottoms - bottoms[first]) <= 1 + height // 16
+            level &= np.abs(heights - height) <= 1 + 0.25 * height
             gaps = lefts - rights[last]
             candidates = list(np.flatnonzero(free & level & (gaps >= -1) & (gaps <= height)))
         if row:

@@ -6,7 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from thermalens.errors import UsageError
+from thermalens.imaging.checks import check_photo
 from thermalens.imaging.geometry import size_of
 from thermalens.models.loading import SHIPPED_FOLDER
 from thermalens.models.runtime import Run, open_graph
@@ -29,8 +29,7 @@ class Cells:
 
 def describe(photo: np.ndarray) -> Cells:
     """The cells of a uint8 RGB photo of any size."""
-    if photo.ndim != 3 or photo.shape[2] != 3 or photo.dtype != np.uint8 or not photo.size:
-        raise UsageError(f"A photo must be uint8 (H, W, 3) RGB, not {photo.dtype} {photo.shape}.")
+    check_photo(photo)
     reduced = _reduce(photo)
     padded = cv2.copyMakeBorder(reduced, *[_MARGIN_PX] * 4, cv2.BORDER_REFLECT)
     margin = _MARGIN_PX // CELL_PX

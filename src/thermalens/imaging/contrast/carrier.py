@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from thermalens.imaging.surround import distance_from
+from thermalens.imaging.parts import distance_from
 
 RAYS = 72
 OPEN_LINES = 12  # So many even lines, of the 36, mean open backdrop.
@@ -48,9 +48,8 @@ def _even_lines(rays: np.ndarray, beyond: np.ndarray, skirt: np.ndarray, peak: f
     levels = lines.mean(axis=1, where=counted)
     # From 0 at the line's level to 1 at the peak. A skirt falls towards 0; a dip below it is another thing.
     shares = (lines - levels[:, None]) / np.where(levels == peak, 1e-9, peak - levels)[:, None]
-    waver = 2 * np.abs(shares).max(axis=1, where=counted, initial=0) - shares.min(
-        axis=1, where=between, initial=0
-    )
+    dip = -shares.min(axis=1, where=between, initial=0)
+    waver = 2 * np.abs(shares).max(axis=1, where=counted, initial=0) + dip
     (even,) = np.nonzero(waver < MAX_WAVER)
     if even.size == 0:
         return []

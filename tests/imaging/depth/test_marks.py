@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from thermalens import ThermalensError
-from thermalens.imaging.marks import judge_depth
+from thermalens.imaging.depth.marks import judge_depth
 from thermalens.simulation.fields import smooth_noise
 
 Y, X = np.indices((120, 160), np.float32)

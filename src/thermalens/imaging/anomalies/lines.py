@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from thermalens.imaging.geometry import shrink
-from thermalens.imaging.surround import quantile
+from thermalens.imaging.noise import quantile
 
 MAX_DIRECTIONS = 4
 MIN_SHARE_OF_STRONGEST = 0.15

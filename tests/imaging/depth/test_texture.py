@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from skimage.filters.rank import entropy
 
+from thermalens.imaging.depth.texture import local_entropy, texture_mask
 from thermalens.imaging.parts import fill_holes, label_classes
-from thermalens.imaging.texture import local_entropy, texture_mask
 
 
 @pytest.mark.parametrize("shape", [(5, 7), (100, 200)])

@@ -1,13 +1,13 @@
 """Surface or subsurface: whether the photo shows a mark of the same place and shape as a thermal region."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import cv2
 import numpy as np
 
+from thermalens.capture import Depth
 from thermalens.errors import UsageError
-from thermalens.imaging.looks import (
+from thermalens.imaging.depth.looks import (
     RING_SAMPLES,
     in_words,
     looks_of,
@@ -15,10 +15,9 @@ from thermalens.imaging.looks import (
     strangeness_of,
     without_lines,
 )
-from thermalens.imaging.parts import label_parts
-from thermalens.imaging.surround import distance_from, outline_of, quantile, window_around
-
-Depth = Literal["surface", "subsurface", "unknown"]
+from thermalens.imaging.geometry import window_around
+from thermalens.imaging.noise import quantile
+from thermalens.imaging.parts import distance_from, parts_touching, rim_of
 
 MAX_SHIFT_PX = 5  # The misalignment that is forgiven, in thermal pixels.
 WORKING_HALF_WIDTH_PX = 6
@@ -60,7 +59,7 @@ def judge_depth(region: np.ndarray, photo: np.ndarray, *, valid: np.ndarray | No
     if not region.any():
         raise UsageError("The region to judge is empty.")
     box, area_px = cv2.boundingRect(region.view(np.uint8)), np.count_nonzero(region)
-    half_width_px = 2 * area_px / (len(outline_of(region)) + 2)
+    half_width_px = 2 * area_px / (len(rim_of(region)) + 2)
     window = window_around(box, int(_ring_px(half_width_px, MAX_SHIFT_PX)[1]) + 1, region.shape)
     region, photo = region[window], photo[window]
     seen = np.ones(region.shape, bool) if valid is None else valid[window] != 0
@@ -134,10 +133,8 @@ def _overlap(region: np.ndarray, strange: np.ndarray, looks: np.ndarray, *, thre
     alike = looks @ own > MIN_LIKENESS * np.linalg.norm(looks, axis=2) * np.linalg.norm(own)
     # Threads of strangeness, along edges and cracks, are no part of a mark as wide as the region.
     thread = np.ones((thread_px, thread_px), np.uint8)
-    parts = label_parts(
-        cv2.morphologyEx((strange & (region | alike)).view(np.uint8), cv2.MORPH_OPEN, thread) > 0
-    )
-    marked = (parts > 0) & np.isin(parts, parts[region])
+    broad = cv2.morphologyEx((strange & (region | alike)).view(np.uint8), cv2.MORPH_OPEN, thread) > 0
+    marked = parts_touching(broad, region)
     return float(np.count_nonzero(marked & region) / np.count_nonzero(marked | region))
 
 

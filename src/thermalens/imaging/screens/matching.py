@@ -6,8 +6,8 @@ from functools import cache
 import cv2
 import numpy as np
 
-from thermalens.imaging.palette_levels import nearest_colours, to_ycc
 from thermalens.imaging.palettes import LEVELS, PALETTES
+from thermalens.imaging.screens.basics import nearest_colours, to_ycc
 
 GREYS = ("white-hot", "black-hot")
 # Makers' versions of these differ a little. The other palettes come from software and are exact.
@@ -51,9 +51,8 @@ def is_grey(samples: np.ndarray, *, tint: float = 0.5) -> bool:
 
     A colour photo of a grey thing has more.
     """
-    lit = samples[
-        (samples[:, 0] > 12) & (samples[:, 0] < 243)
-    ]  # Black and white are untinted in any picture.
+    # Black and white are untinted in any picture.
+    lit = samples[(samples[:, 0] > 12) & (samples[:, 0] < 243)]
     lit = lit if len(lit) else samples
     chroma, imbalance = np.percentile([_chroma(lit), np.abs(lit[:, 1] - lit[:, 2])], 90, axis=1)
     return bool(chroma <= tint or (chroma < 2 and imbalance < 0.25))  # Rounding moves Cr and Cb alike.

@@ -6,9 +6,7 @@ import cv2
 import numpy as np
 
 from thermalens.imaging.palettes import LEVELS
-
-Box = tuple[int, int, int, int]  # left, top, right, bottom; the last two are exclusive.
-Window = tuple[slice, slice]
+from thermalens.imaging.screens.basics import Box
 
 _MARGIN = 0.2  # Bars stand within this share of the picture from an edge.
 _MIN_LENGTH = 0.25  # Of the side that they run along.
@@ -22,12 +20,6 @@ _SAME = 7  # Columns of one bar differ by less, compression included.
 class Bar:
     box: Box
     colours: np.ndarray  # uint8 (256, 3) RGB from the cold end, which is the bottom or the left.
-
-
-def window_of(box: Box, *, margin: int = 0) -> Window:
-    """The index of a box's pixels, which may reach beyond the picture."""
-    left, top, right, bottom = box
-    return np.s_[max(top - margin, 0) : bottom + margin, max(left - margin, 0) : right + margin]
 
 
 def find_bar(rgb: np.ndarray) -> Bar | None:
@@ -107,3 +99,13 @@ def _colours_along(strip: np.ndarray) -> np.ndarray:
     middle = strip[:, inset : strip.shape[1] - inset].mean(axis=1, keepdims=True, dtype=np.float32)
     smooth = cv2.GaussianBlur(middle, (1, 5), 0, borderType=cv2.BORDER_REPLICATE)
     return cv2.resize(smooth, (1, LEVELS)).reshape(LEVELS, 3).round().astype(np.uint8)
+
+
+def bar_labels(bar: Bar) -> tuple[Box, Box]:
+    """Where the temperatures of a bar's two ends are written."""
+    left, top, right, bottom = bar.box
+    size = round(max(right - left, bottom - top) / 8)
+    if bottom - top > right - left:
+        left, right = left - size, right + size
+        return (left, top - size, right, top), (left, bottom, right, bottom + size)
+    return (left - 2 * size, top, left, bottom), (right, top, right + 2 * size, bottom)

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-MAD_TO_SIGMA = 1.4826
+from thermalens.imaging.noise import MAD_TO_SIGMA, quantile
+
 MIN_RING_PIXELS = 12  # Twice the terms of a quadratic.
 MAX_RING_SAMPLES = 400  # More would cost time and add nothing to a fit of six terms.
 OUTLIER_SIGMAS = 2.8
 # A slight pull towards a level surface keeps the fit tame where the ring is open on one side.
 _RIDGE = np.diag([1e-9, 1e-5, 1e-5, 2e-4, 2e-4, 2e-4])
-
-Window = tuple[slice, slice]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,26 +30,6 @@ class Surround:
     def upper_clutter(self) -> float:
         """How far the most unusual twentieth of the ring departs from the surface."""
         return quantile(np.abs(self.residuals), 0.95)
-
-
-def quantile(samples: np.ndarray, share: float) -> float:
-    """The nearest-rank quantile of a flat array: on small ones, ten times as fast as NumPy's."""
-    rank = int(share * (samples.size - 1) + 0.5)
-    return float(np.partition(samples, rank)[rank])
-
-
-def window_around(box: tuple[int, ...], margin_px: int, shape: tuple[int, ...]) -> Window:
-    """The slices of a box (x, y, width, height) and its margin, cut to a picture of `shape`."""
-    x, y, width, height = box
-    return (
-        slice(max(y - margin_px, 0), min(y + height + margin_px, shape[0])),
-        slice(max(x - margin_px, 0), min(x + width + margin_px, shape[1])),
-    )
-
-
-def distance_from(region: np.ndarray) -> np.ndarray:
-    """Each pixel's distance to the nearest pixel of a bool mask."""
-    return cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, 3)
 
 
 def ring_limits(area_px: float, edge_px: float) -> tuple[float, float]:
@@ -98,37 +77,3 @@ def edge_widths(rise: np.ndarray, outline: np.ndarray, peak: float) -> np.ndarra
     """The sorted distances in which `rise` would climb to `peak`, at its slopes along (N, 2) `outline`."""
     slope = cv2.magnitude(cv2.Sobel(rise, -1, 1, 0, scale=1 / 8), cv2.Sobel(rise, -1, 0, 1, scale=1 / 8))
     return np.sort(peak / np.maximum(slope[outline[:, 1], outline[:, 0]], peak / max(rise.shape)))
-
-
-def outline_of(region: np.ndarray) -> np.ndarray:
-    """The (N, 2) x and y of the outermost pixels of a bool mask that is not empty."""
-    rings, _ = cv2.findContours(region.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    return np.concatenate(rings)[:, 0]
-
-
-def is_closed(outline: np.ndarray, valid: np.ndarray) -> np.ndarray:
-    """Which points of an outline are an edge in the picture, and not the end of what was measured."""
-    inner = cv2.erode(valid.view(np.uint8), None, borderType=cv2.BORDER_CONSTANT, borderValue=0)
-    return inner[outline[:, 1], outline[:, 0]] > 0
-
-
-def sprawl(outline_px: int, area_px: int) -> float:
-    """A shape's squared perimeter over that of a square of its area: 3 for a strip of ten to one."""
-    return (outline_px + 4) ** 2 / (16 * area_px)
-
-
-def component_at(mask: np.ndarray, place: tuple[int, int]) -> np.ndarray:
-    """The connected part of a bool mask that holds the pixel (x, y)."""
-    flooded = mask.astype(np.uint8)
-    cv2.floodFill(flooded, None, place, 2, flags=8)
-    return flooded == 2
-
-
-def continue_into_gaps(values: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """A float32 picture in which the pixels that are not `known` continue their neighbours smoothly."""
-    if known.all():
-        return values
-    weight = known.astype(np.float32)
-    total, share = cv2.pyrDown(np.where(known, values, np.float32(0))), cv2.pyrDown(weight)
-    coarse = continue_into_gaps(total / np.maximum(share, 1e-6), share > 0) if known.any() else total
-    return np.where(known, values, cv2.pyrUp(coarse, dstsize=values.shape[::-1]))
