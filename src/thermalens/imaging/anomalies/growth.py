@@ -89,9 +89,8 @@ def grow(
         ):
             return None
         before = mask[region.window]
-        if done and np.count_nonzero(before & region.mask) >= SETTLED * np.count_nonzero(
-            before | region.mask
-        ):
+        shared_px, either_px = np.count_nonzero(before & region.mask), np.count_nonzero(before | region.mask)
+        if done and shared_px >= SETTLED * either_px:
             return region
         mask, edge_px, half_width_px = region.on_level(), region.edge_px, region.half_width_px
         while half_width_px > MAX_HALF_WIDTH_PX and min(mask.shape) >= 2 * MIN_WORKING_SIDE_PX:

@@ -71,9 +71,8 @@ def _try_seeds(
         scale, value = levels[seed.level].scale, float(levels[seed.level].values[seed.y, seed.x])
         x, y = seed.x * scale, seed.y * scale
         # Foliage on one level must not use up the tries of the others.
-        if failures_by_level[seed.level] > 2 + patience // 6 or _belongs_to(
-            claims.owner_at(x, y), seed, scale
-        ):
+        level_spent = failures_by_level[seed.level] > 2 + patience // 6
+        if level_spent or _belongs_to(claims.owner_at(x, y), seed, scale):
             continue
         if sky and sky.explains(value, value - sign * seed.height):
             continue
