@@ -9,7 +9,7 @@ from PIL import Image
 import thermalens
 from tests.planting import CAMERA, finding_at, results, wall, write_card
 from thermalens.errors import FileError, ThermalensError
-from thermalens.inspection import process
+from thermalens.inspection.processing import process
 from thermalens.simulation.flir_file import write_flir, write_seq
 from thermalens.survey import publish
 

@@ -26,12 +26,12 @@ from thermalens.inspection.folder import (
 )
 from thermalens.inspection.gathering import gather
 from thermalens.inspection.merge import merge
-from thermalens.inspection.models import model_notes, with_model
 from thermalens.inspection.pictures import store_logo, stored_names
+from thermalens.inspection.processing.models import model_notes, with_model
+from thermalens.inspection.processing.surface import check_surface
 from thermalens.inspection.rating import importance, rated
 from thermalens.inspection.recipe import Recipe, load_recipe
 from thermalens.inspection.results import Inspection, Skipped
-from thermalens.inspection.surface import check_surface
 from thermalens.inspection.workers import start_workers
 from thermalens.models.loading import SHIPPED, model_path
 from thermalens.report.outputs import write_outputs

@@ -13,7 +13,7 @@ import thermalens
 from tests.planting import results, write_card
 from thermalens.inspection import gathering
 from thermalens.inspection.folder import locked
-from thermalens.inspection.process import process
+from thermalens.inspection.processing.process import process
 
 SPOT = (40, 40, 10, 4.0)
 

@@ -8,7 +8,7 @@ from thermalens.imaging.geometry import corners, translation
 from thermalens.imaging.outlines import from_polygon, to_polygon
 from thermalens.inspection.merge import merge
 from thermalens.inspection.planes import Layout
-from thermalens.inspection.process import Examined
+from thermalens.inspection.processing.process import Examined
 from thermalens.inspection.results import CaptureResult, Extent, Sighting
 
 SIZE = (160, 120)

@@ -91,8 +91,8 @@ def inspect(
     """Inspect a camera's card and write a report."""
     given = {_SETTINGS.get(name, name): value for name, value in locals().items() if value is not None}
     from thermalens import survey
+    from thermalens.inspection.processing.roi import parse_roi
     from thermalens.inspection.recipe import load_recipe
-    from thermalens.inspection.roi import parse_roi
 
     settings = {
         name: value

@@ -12,7 +12,7 @@ from thermalens.imaging.contrast import RegionFigures
 from thermalens.imaging.depth.marks import Verdict
 from thermalens.imaging.geometry import window_around
 from thermalens.imaging.parts import distance_from, rim_of, sprawl
-from thermalens.inspection.view import View
+from thermalens.inspection.processing.view import View
 
 MAX_CONTRAST_K = 8.0  # Over twice what full sun makes of a wide gap only 25 mm down.
 _MAX_SPRAWL = 3.0  # That of a strip ten times as long as it is wide.

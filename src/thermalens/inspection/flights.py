@@ -11,7 +11,7 @@ from thermalens.imaging.adjustment import Tie, adjust
 from thermalens.imaging.outlines import pixel_side
 from thermalens.inspection.cache import Runner
 from thermalens.inspection.planes import Layout, lay_out
-from thermalens.inspection.process import Examined
+from thermalens.inspection.processing.process import Examined
 from thermalens.inspection.results import Location
 from thermalens.inspection.stations import Face, Station, find_faces
 from thermalens.inspection.ties import find_ties

@@ -10,7 +10,7 @@ from thermalens.inspection.cache import Runner
 from thermalens.inspection.folder import relative_to, storable
 from thermalens.inspection.planning import plan_units, preparation_key
 from thermalens.inspection.prepare import Prepared, plan_preparation, prepare
-from thermalens.inspection.process import Examined, Processed, process
+from thermalens.inspection.processing.process import Examined, Processed, process
 from thermalens.inspection.recipe import Recipe
 from thermalens.inspection.results import Skipped
 from thermalens.inspection.review import Review

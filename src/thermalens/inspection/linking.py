@@ -15,7 +15,7 @@ from thermalens.imaging.registration import register, slopes_of
 from thermalens.imaging.registration.witness import corroborated
 from thermalens.inspection.cache import Cached, Runner, key
 from thermalens.inspection.pictures import load_stored
-from thermalens.inspection.process import Examined
+from thermalens.inspection.processing.process import Examined
 from thermalens.inspection.results import CaptureResult, Matrix, StoredThermogram, to_matrix
 from thermalens.inspection.units import frame_of
 

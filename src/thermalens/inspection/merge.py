@@ -12,7 +12,7 @@ from thermalens.imaging.outlines import pixel_side, to_polygon
 from thermalens.inspection.breaks import Defect, across_breaks
 from thermalens.inspection.matching import Placed, match
 from thermalens.inspection.planes import Layout, placed
-from thermalens.inspection.process import Examined
+from thermalens.inspection.processing.process import Examined
 from thermalens.inspection.results import CaptureResult, Finding, Plane
 from thermalens.inspection.summary import on_plane, summarise
 from thermalens.inspection.voting import open_poll, vote

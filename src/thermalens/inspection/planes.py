@@ -10,7 +10,7 @@ from thermalens.imaging.geometry import transform, translation
 from thermalens.imaging.poses import Poses, chain, settle
 from thermalens.inspection.cache import Runner
 from thermalens.inspection.linking import link_captures
-from thermalens.inspection.process import Examined
+from thermalens.inspection.processing.process import Examined
 from thermalens.inspection.results import CaptureResult, Location, Matrix, to_matrix
 
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from thermalens.cameras.control_points import read_control_points
 from thermalens.errors import FileError, UsageError, as_clause
-from thermalens.inspection.aligning import by_hand
 from thermalens.inspection.cache import digest, key
 from thermalens.inspection.prepare import Preparation, Prepared
-from thermalens.inspection.process import WorkUnit
+from thermalens.inspection.processing.aligning import by_hand
+from thermalens.inspection.processing.process import WorkUnit
+from thermalens.inspection.processing.roi import Roi, check_roi, rois_by_name
 from thermalens.inspection.recipe import Recipe
 from thermalens.inspection.review import ControlPoints, Correction, Review
-from thermalens.inspection.roi import Roi, check_roi, rois_by_name
 from thermalens.inspection.units import Hashed, frame_of, runs_of
 
 # These act after the units, or reach them through their own fields, so a change to one spares the rest.

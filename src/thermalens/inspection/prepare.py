@@ -10,14 +10,14 @@ import numpy as np
 
 from thermalens.capture import Capture
 from thermalens.errors import FileError
-from thermalens.inspection.aligning import Pair, Rig, by_hand, estimate_rig, pair_of
 from thermalens.inspection.cache import Cached
+from thermalens.inspection.processing.aligning import Pair, Rig, by_hand, estimate_rig, pair_of
+from thermalens.inspection.processing.strokes import painted, read_strokes, stroke_files
+from thermalens.inspection.processing.surface import learn_surface
+from thermalens.inspection.processing.view import reduced_photo
 from thermalens.inspection.recipe import Recipe
 from thermalens.inspection.review import Correction, Review
-from thermalens.inspection.strokes import painted, read_strokes, stroke_files
-from thermalens.inspection.surface import learn_surface
 from thermalens.inspection.units import Hashed, frame_of, open_capture
-from thermalens.inspection.view import reduced_photo
 from thermalens.models.surface import SurfaceClassifier
 
 SAMPLE_SIZE = 8

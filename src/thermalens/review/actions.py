@@ -15,9 +15,9 @@ from thermalens.capture import Depth, Role
 from thermalens.errors import UsageError
 from thermalens.imaging.geometry import corners
 from thermalens.imaging.outlines import from_polygon, to_polygon
-from thermalens.inspection.aligning import by_hand
 from thermalens.inspection.deciding import decision_for, draw_finding, undecided
 from thermalens.inspection.measure import measure_outline
+from thermalens.inspection.processing.aligning import by_hand
 from thermalens.inspection.results import (
     CaptureResult,
     Finding,

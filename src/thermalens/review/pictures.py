@@ -11,10 +11,10 @@ from thermalens.imaging.fusion import fuse
 from thermalens.imaging.palettes import colourise, display_range
 from thermalens.inspection.cache import key
 from thermalens.inspection.pictures import load_photo, load_stored
+from thermalens.inspection.processing.strokes import painted
+from thermalens.inspection.processing.surface import learn_surface, surface_in
 from thermalens.inspection.results import CaptureResult, Inspection, Plane
 from thermalens.inspection.review import Review
-from thermalens.inspection.strokes import painted
-from thermalens.inspection.surface import learn_surface, surface_in
 from thermalens.report.drawing import to_jpeg
 from thermalens.report.maps import Sheet, captures_on, cut_sheets
 from thermalens.report.mosaic import stitch

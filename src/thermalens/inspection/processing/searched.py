@@ -5,8 +5,8 @@ import numpy as np
 from thermalens.capture import Capture, Role
 from thermalens.imaging.geometry import Size, corners, resizing, size_of, warp
 from thermalens.imaging.outlines import Outline, from_polygon, to_polygon, trace
-from thermalens.inspection.aligning import Aligned
-from thermalens.inspection.roi import Roi, roi_mask
+from thermalens.inspection.processing.aligning import Aligned
+from thermalens.inspection.processing.roi import Roi, roi_mask
 
 _NOTABLE_PX = 30  # Smaller gaps, such as dead pixels, are not recorded.
 

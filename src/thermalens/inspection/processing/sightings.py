@@ -3,12 +3,12 @@
 from thermalens.imaging.contrast import RegionFigures, measure_regions
 from thermalens.imaging.depth.marks import Verdict, judge_depth
 from thermalens.inspection.decks import second_opinions
-from thermalens.inspection.detectors import DETECTORS, IN_PHOTO, Detection
 from thermalens.inspection.measure import bounded, measure_labels
+from thermalens.inspection.processing.detectors import DETECTORS, IN_PHOTO, Detection
+from thermalens.inspection.processing.view import View
 from thermalens.inspection.rating import ranked
 from thermalens.inspection.recipe import Recipe
 from thermalens.inspection.results import CaptureResult, Sighting
-from thermalens.inspection.view import View
 
 
 def sightings_in(view: View, record: CaptureResult, recipe: Recipe) -> list[Sighting]:

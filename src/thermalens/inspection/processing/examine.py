@@ -10,17 +10,17 @@ from thermalens.capture import Capture, Radiometry
 from thermalens.errors import FileError, UsageError
 from thermalens.imaging.anomalies import detection_limit
 from thermalens.imaging.outlines import pixel_side
-from thermalens.inspection.aligning import Aligned, align_pair, by_hand, pair_of
 from thermalens.inspection.placing import expected_polarity, scale_of
 from thermalens.inspection.prepare import Prepared
-from thermalens.inspection.quality import quality_warnings
+from thermalens.inspection.processing.aligning import Aligned, align_pair, by_hand, pair_of
+from thermalens.inspection.processing.quality import quality_warnings
+from thermalens.inspection.processing.roi import Roi
+from thermalens.inspection.processing.searched import searched_masks, searched_outlines
+from thermalens.inspection.processing.surface import surface_in
+from thermalens.inspection.processing.view import View, reduced_photo
 from thermalens.inspection.recipe import Recipe
 from thermalens.inspection.results import CaptureResult, Limits, Scale, to_matrix
 from thermalens.inspection.review import ControlPoints
-from thermalens.inspection.roi import Roi
-from thermalens.inspection.searched import searched_masks, searched_outlines
-from thermalens.inspection.surface import surface_in
-from thermalens.inspection.view import View, reduced_photo
 
 
 @dataclass(frozen=True)

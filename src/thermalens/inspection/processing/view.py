@@ -8,8 +8,8 @@ import numpy as np
 from thermalens.capture import Capture, Role
 from thermalens.imaging.alignment import photo_on_thermal_grid, usable_photo
 from thermalens.imaging.geometry import resizing, shrink, size_of
-from thermalens.inspection.aligning import Aligned
 from thermalens.inspection.pictures import PHOTO_SIDE_PX
+from thermalens.inspection.processing.aligning import Aligned
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ import pytest
 
 import thermalens
 from tests.planting import finding_at, write_card
-from thermalens.inspection import models
+from thermalens.inspection.processing import models
 from thermalens.models.card import Card
 from thermalens.models.loading import Model, load_model
 

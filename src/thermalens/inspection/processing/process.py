@@ -1,4 +1,4 @@
-"""Step 2: one unit of work through read, align, surface, detect, classify and measure."""
+"""One unit of work through read, align, surface, detect, classify and measure."""
 
 import logging
 from collections.abc import Iterator
@@ -16,14 +16,14 @@ from thermalens.imaging.geometry import Size
 from thermalens.imaging.poses import shared_share
 from thermalens.imaging.registration.following import Follower
 from thermalens.inspection.cache import Cached
-from thermalens.inspection.examine import Settings, record_of, view_of
 from thermalens.inspection.pictures import CAPTURES, store_photo, store_thermogram, stored_names, stored_path
 from thermalens.inspection.prepare import Prepared
+from thermalens.inspection.processing.examine import Settings, record_of, view_of
+from thermalens.inspection.processing.roi import Roi
+from thermalens.inspection.processing.sightings import sightings_in
 from thermalens.inspection.recipe import Recipe
 from thermalens.inspection.results import CaptureResult, Matrix, Record, Sighting, to_matrix
 from thermalens.inspection.review import ControlPoints, Correction
-from thermalens.inspection.roi import Roi
-from thermalens.inspection.sightings import sightings_in
 from thermalens.inspection.units import Hashed, Run, open_capture
 
 logger = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ import numpy as np
 from thermalens.errors import FileError
 from thermalens.files import naming_errors
 from thermalens.imaging.geometry import Size, resizing, size_of, transform
-from thermalens.inspection.masks import fitted, read_rgba
+from thermalens.inspection.processing.masks import fitted, read_rgba
 from thermalens.inspection.recipe import Recipe
 from thermalens.inspection.review import Stroke
 from thermalens.inspection.units import Hashed

@@ -13,9 +13,9 @@ from thermalens.imaging.crack_labels import too_faint_to_measure
 from thermalens.imaging.depth.marks import Verdict
 from thermalens.imaging.geometry import resizing, size_of, warp
 from thermalens.imaging.parts import label_parts
-from thermalens.inspection.models import model_for, open_model
+from thermalens.inspection.processing.models import model_for, open_model
+from thermalens.inspection.processing.view import View
 from thermalens.inspection.recipe import Detector, Recipe
-from thermalens.inspection.view import View
 from thermalens.models.loading import Model, decide
 
 IN_PHOTO = Verdict("surface", "It was found in the photo.", 1.0)

@@ -3,7 +3,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from thermalens.errors import FileError, UsageError
-from thermalens.inspection.roi import check_roi, parse_roi, roi_mask
+from thermalens.inspection.processing.roi import check_roi, parse_roi, roi_mask
 
 LEFT_HALF = np.broadcast_to(np.arange(40) < 20, (30, 40))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from thermalens.errors import FileError, UsageError
 from thermalens.imaging.geometry import shrink, size_of
-from thermalens.inspection.models import open_model
+from thermalens.inspection.processing.models import open_model
 from thermalens.inspection.recipe import Recipe
 from thermalens.models.card import Card
 from thermalens.models.loading import decide

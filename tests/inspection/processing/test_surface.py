@@ -6,11 +6,11 @@ from PIL import Image
 
 from thermalens.cameras.scanning import Source
 from thermalens.errors import FileError, UsageError
-from thermalens.inspection import surface
 from thermalens.inspection.prepare import Prepared
+from thermalens.inspection.processing import surface
+from thermalens.inspection.processing.strokes import painted, read_strokes, stroke_files
 from thermalens.inspection.recipe import Recipe
 from thermalens.inspection.review import Stroke
-from thermalens.inspection.strokes import painted, read_strokes, stroke_files
 from thermalens.inspection.units import Hashed
 from thermalens.models.card import Card
 from thermalens.models.loading import Model

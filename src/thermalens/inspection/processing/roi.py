@@ -10,7 +10,7 @@ from thermalens.errors import FileError, UsageError
 from thermalens.files import naming_errors
 from thermalens.imaging.geometry import Size
 from thermalens.imaging.outlines import Point, fill
-from thermalens.inspection.masks import fitted, read_rgba
+from thermalens.inspection.processing.masks import fitted, read_rgba
 from thermalens.tables import read_table
 
 Roi = Path | list[Point]
