@@ -221,7 +221,7 @@ def test_real_unaligned_pairs_come_within_4_px(samples):
     assert max(errors_px) < 4
 
 
-@pytest.mark.parametrize("name", ["c2_breaker_panel", "e5_spindle", "t540_png"])
+@pytest.mark.parametrize("name", ["c2_breaker_panel", "e54_room", "t540_png"])
 def test_real_flir_files_align_alike_with_and_without_their_tags(samples, name):
     capture = thermalens.read(samples / "cameras/flir" / f"{name}.jpg")
     guess = guess_from_tags(capture, size_of(capture.visible))

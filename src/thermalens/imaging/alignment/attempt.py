@@ -56,10 +56,6 @@ class Attempt:
         """The rough fit's evidence in units of chance, which can be compared between scales."""
         return self._best.evidence / shifts_of(self._rough.canvas, self._best)[1]
 
-    @property
-    def rough_homography(self) -> np.ndarray:
-        return self._oriented(self._best.homography)
-
     @cached_property
     def result(self) -> Contest:
         """The best fine fit, and how it fared against its rivals."""

@@ -9,7 +9,7 @@ from thermalens.errors import UsageError
 from thermalens.imaging.alignment.attempt import Attempt
 from thermalens.imaging.alignment.pyramid import Pyramid, photo_pyramid, thermal_pyramid, usable_photo
 from thermalens.imaging.alignment.result import Alignment
-from thermalens.imaging.alignment.trust import AMBIGUOUS, MIN_LEAD
+from thermalens.imaging.alignment.trust import AMBIGUOUS
 from thermalens.imaging.geometry import Size, corners, resizing
 from thermalens.imaging.motion import centred, checked_guess, scale_of, separation
 
@@ -18,9 +18,10 @@ from thermalens.imaging.motion import centred, checked_guess, scale_of, separati
 SPANS = (1 / 3, 1 / 1.75, 1.0, 1.75, 3.0)
 MAX_SPAN = 20
 MIN_SHARED_PX = 48  # A zoom photo that shows fewer thermal pixels across cannot be told from chance.
-CLEAR_LEAD = 8.0  # In units of chance, as MIN_LEAD is.
-# An attempt that ends this share of a frame away, with this share of the winner's promise, contests it.
-ELSEWHERE, CONTESTED = 0.1, 0.85
+# In units of chance: a lead that makes a doubtful fit better than the guess, and one that ends the search.
+HINT_LEAD, CLEAR_LEAD = 2.0, 8.0
+# An attempt that ends this share of a frame away, with this share of the winner's evidence, contests it.
+ELSEWHERE, CONTESTED = 0.12, 0.85
 
 
 def align(values: np.ndarray, visible: np.ndarray, *, guess: np.ndarray | None = None) -> Alignment:
@@ -87,20 +88,24 @@ def _align(
         starts = [_spanning(size, photo_size, span) for span in SPANS if size[0] / span >= MIN_SHARED_PX]
         far = [Attempt(thermals, photos, one, anywhere=True) for one in starts if not np.allclose(one, start)]
         best, doubt = _best_of([near, *far], size)
-    if guessed and doubt and (best is not near or near.result.lead < MIN_LEAD / 2):
-        return Alignment(start, max(near.result.fit.score, 0.0), False, near.result.doubt or doubt)
+    if guessed and doubt:
+        hinted = best.result.lead >= HINT_LEAD and separation(start, best.homography, size) <= ELSEWHERE
+        if doubt != AMBIGUOUS or not hinted:
+            return Alignment(start, max(near.result.fit.score, 0.0), False, near.result.doubt or doubt)
     return Alignment(best.homography, max(best.result.fit.score, 0.0), not doubt, doubt)
 
 
 def _best_of(attempts: list[Attempt], size: Size) -> tuple[Attempt, str | None]:
     """The better of the first attempt and the most promising one, and the doubt about it."""
     contenders = attempts[0], max(attempts, key=lambda attempt: attempt.promise)
-    best = max(contenders, key=lambda attempt: attempt.result.fit.evidence / attempt.result.chance)
-    elsewhere = (
-        one for one in attempts if separation(best.homography, one.rough_homography, size) > ELSEWHERE
+    best = max(contenders, key=lambda attempt: attempt.result.significance)
+    contests = (
+        other.promise > CONTESTED * best.promise
+        and other.result.significance > CONTESTED * best.result.significance
+        and separation(best.homography, other.homography, size) > ELSEWHERE
+        for other in attempts
     )
-    contested = any(one.promise > CONTESTED * best.promise for one in elsewhere if one is not best)
-    return best, best.result.doubt or (AMBIGUOUS if contested else None)
+    return best, best.result.doubt or (AMBIGUOUS if any(contests) else None)
 
 
 def _spanning(size: Size, photo_size: Size, span: float) -> np.ndarray:

@@ -34,6 +34,10 @@ class Contest:
     chance: float  # The spread of the scores of wrong placements.
 
     @property
+    def significance(self) -> float:
+        return self.fit.evidence / self.chance
+
+    @property
     def lead(self) -> float:
         return (self.fit.score - self.rival.score) / self.chance
 
