@@ -37,3 +37,9 @@ def test_weak_spots_of_a_crowded_picture_are_listed_apart_until_accepted(tmp_pat
     decided = decide(inspection, review, tmp_path / "out")
     assert finding_at(decided, 140, 90).listing == "headline"
     assert decide(decided, Review(), tmp_path / "out") == inspection
+
+
+def test_a_spot_of_high_priority_is_never_minor(tmp_path):
+    spots = [(20 + 40 * (n % 4), 30 + 60 * (n // 4), 6, 25 if n else 90) for n in range(8)]
+    inspection = thermalens.inspect(write_card(tmp_path / "card", spots), tmp_path / "out", workers=0)
+    assert [finding.listing for finding in inspection.findings] == ["headline"] * 8

@@ -44,7 +44,9 @@ def listing_of(finding: Finding, capture: CaptureResult, recipe: Recipe) -> List
         return "structure"
     if recipe.headline == "all":
         minor = finding.status != "accepted" and all(sighting.minor for sighting in finding.sightings)
-        return "minor" if minor else "headline"
+        return (
+            "minor" if minor and priority_of(finding, "headline", recipe.priority) != "high" else "headline"
+        )
     if finding.depth != "subsurface":
         return finding.depth
     return "headline" if capture.expected in {None, finding.kind} else "opposite"
