@@ -123,3 +123,14 @@ def test_a_width_that_was_only_a_limit_stays_one_when_the_detector_loses_the_fin
     save_review(out, Review(decisions=[Decision(finding=limited, status="accepted")]))
     kept = finding_at(inspect(known_length=(1000, 1.0), min_contrast_k=2.0), 110, 80)
     assert (kept.origin, kept.width_is_limit) == ("kept", True)
+
+
+def test_a_rejection_does_not_pass_to_another_finding_in_the_same_place(inspect, out):
+    detected = inspect()
+    strong = finding_at(detected, 40, 40)
+    gone = strong.model_copy(update={"id": "F9", "kind": "cold"})
+    decided = decide(detected, Review(decisions=[Decision(finding=gone, status="rejected")]), out)
+    assert {f.id: f.status for f in decided.findings if f.id in {strong.id, "F9"}} == {
+        strong.id: "unreviewed",
+        "F9": "rejected",
+    }

@@ -220,3 +220,14 @@ def test_the_command_names_a_wrong_folder_and_a_busy_port(cli, folder):
     with listen(0) as taken:
         ran = cli("review", folder, "--no-browser", "--port", taken.getsockname()[1])
     assert (ran.status, "is in use" in ran.err) == (1, True)
+
+
+def test_a_kept_finding_can_be_reopened_and_accepted_again(client, folder):
+    client.act("decide", finding="F3", status="accepted")
+    earlier = thermalens.load_inspection(folder)
+    thermalens.inspect(folder / earlier.inputs[0], folder, workers=0, min_contrast_k=50)
+    assert list(client.findings()) == ["F3"]
+    undo = client.act("decide", finding="F3", status="unreviewed")
+    assert client.findings()["F3"]["status"] == "unreviewed"
+    client.act(**undo)
+    assert client.findings()["F3"]["status"] == "accepted"

@@ -73,26 +73,35 @@ def _decisions_by_finding(detected: list[Finding], review: Review) -> dict[int, 
     """The decision on each detected finding that has one, by the finding's place in `detected`."""
     placed = [one for one in review.decisions if one.finding.origin != "drawn"]
     matches = match_by_place([decision.finding for decision in placed], detected)
-    by_place = {index: placed[partner] for index, partner in matches.items()}
+    by_place = {
+        index: placed[partner]
+        for index, partner in matches.items()
+        if _same_defect(placed[partner].finding, detected[index])
+    }
     # Drawing over a finding does not swallow it. A later run that detects what was drawn takes its id.
     drawn = {one.finding.id: one for one in review.decisions if one.finding.origin == "drawn"}
     by_id = {index: drawn[finding.id] for index, finding in enumerate(detected) if finding.id in drawn}
     return by_place | by_id
 
 
+def _same_defect(reviewed: Finding, detected: Finding) -> bool:
+    """Of two in one place. A rejected spot that is gone must not take the wet area under it along."""
+    return reviewed.id == detected.id or reviewed.kind == detected.kind
+
+
 def _restored(decision: Decision, run: _Run) -> Finding | None:
     """The finding of a decision that nothing detected matches, measured on this run's pictures."""
     finding = undecided(decision.finding)
     sightings = [sighting for sighting in finding.sightings if sighting.capture in run.captures]
-    drawn, blank = finding.origin == "drawn", decision == Decision(finding=decision.finding)
-    if not sightings or (blank and not drawn):
+    if not sightings:
         return None
     earlier, *others = sightings
     best = run.measured(earlier.capture, earlier.image, earlier.outline, earlier.kind)
     if earlier.pixels.width_is_limit:  # The outline alone does not show that a crack was faint.
         best = bounded(best)
     best = best.model_copy(update={"depth": finding.depth, "evidence": finding.evidence})
-    changes = {"id": finding.id, "origin": "drawn" if drawn else "kept", "sightings": [best, *others]}
+    origin = "drawn" if finding.origin == "drawn" else "kept"
+    changes = {"id": finding.id, "origin": origin, "sightings": [best, *others]}
     return run.rated(run.summarised([best]).model_copy(update=changes))
 
 

@@ -80,7 +80,8 @@ class Decide(_Action):
         if old.status != "accepted" and old.finding.origin == finding.origin == "detected":
             # What the inspector signs is what is on the screen, not what an earlier run saw there.
             new = new.model_copy(update={"finding": undecided(finding)})
-        needed = new.finding.origin == "drawn" or new != Decision(finding=new.finding)
+        # A finding that was drawn or kept lives in its decision alone, even in one that says nothing.
+        needed = {finding.origin, new.finding.origin} != {"detected"} or new != Decision(finding=new.finding)
         decisions = [one for one in review.decisions if one is not old] + ([new] if needed else [])
         undo = Decide(finding=self.finding, **{name: getattr(old, name) for name in changes})
         return review.model_copy(update={"decisions": decisions}), undo
