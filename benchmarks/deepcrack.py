@@ -4,7 +4,6 @@ The checkpoint and the threshold are chosen on a validation part of the train sp
 """
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -24,24 +23,14 @@ from thermalens.training.pool import Batch
 from thermalens.training.presets import Preset
 
 CARD = Card(classes=("crack",), input="visible", network=Network(name="compact", width=32))
-# F1 is over all pixels together, so pictures are drawn in proportion to their crack pixels.
-PRESET = Preset(
-    steps=2000,
-    batch=16,
-    crop_px=320,
-    sampling="inverse-squared-frequency",
-    learning_rate=1e-3,
-    tune_threshold=True,
-    checks=10,
-)
 VALIDATION_EVERY = 8
 
 
 def hold_out(examples: list[Example]) -> tuple[list[Example], list[Example]]:
-    """The middle one of every eight groups, ranked by how cracked. A random few may all be hairlines."""
+    """Every eighth group, from the most cracked down. A random few would hold only hairlines."""
     groups = sorted({example.group for example in examples})
     shares = [np.mean([each.mask.mean() for each in examples if each.group == group]) for group in groups]
-    held = {groups[index] for index in np.argsort(shares)[::-1][VALIDATION_EVERY // 2 :: VALIDATION_EVERY]}
+    held = {groups[index] for index in np.argsort(shares)[::-VALIDATION_EVERY]}
     return [e for e in examples if e.group not in held], [e for e in examples if e.group in held]
 
 
@@ -55,22 +44,14 @@ def augment(photos: Tensor, masks: Tensor) -> Batch:
     amount, shade = torch.rand(2, len(masks), 1, 1, 1, device=masks.device)
     debris = photos.flip(2, 3) * (0.3 + 0.7 * shade)
     photos = photos.lerp(debris, depth * (3 * amount * patches - 0.6).clamp(0, 1))
-    return lighting(lighting(watermarked(photos))), masks
-
-
-def watermarked(photos: Tensor) -> Tensor:
-    """Pale curls over a third of the photos, as stock agencies have put over many of the set's."""
-    field = torch.randn_like(photos[:, :1, ::32, ::32])
-    curls = (functional.interpolate(field, photos.shape[2:], mode="bicubic") - 1.3).abs() < 0.15
-    opacity = (1.5 * torch.rand(len(photos), 1, 1, 1, device=photos.device) - 1).clamp(min=0)
-    return photos + (1 - photos) * curls * opacity
+    return lighting(lighting(photos)), masks
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
     parser.add_argument("--device", default="cuda")
-    parser.add_argument("--steps", type=int, default=PRESET.steps)
+    parser.add_argument("--steps", type=int, default=3000)
     parser.add_argument("--validate-only", action="store_true", help="leave the test split unseen")
     options = parser.parse_args()
 
@@ -79,7 +60,7 @@ def main() -> None:
     parts = {"validation": validation}
     if not options.validate_only:
         parts["test"] = [example for example in examples if example.split == "test"]
-    preset = replace(PRESET, steps=options.steps)
+    preset = Preset(steps=options.steps, batch=16, crop_px=320, tune_threshold=True, checks=10)
     segmenter = fit(
         CARD,
         train,
