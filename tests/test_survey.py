@@ -165,3 +165,32 @@ def test_photos_alone_are_no_survey(tmp_path, inspect, rng):
     with pytest.raises(ThermalensError, match=r"no thermogram.*--recipe cracks"):
         inspect(tmp_path / "photo.png")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_finding_that_the_roi_halves_is_marked_as_cut(card, inspect):
+    inspection = inspect(card / "FLIR0000.jpg", roi=[(35, 0), (159, 0), (159, 119), (35, 119)])
+    assert [finding_at(inspection, *at).cut for at in [(42, 40), (110, 80)]] == [True, False]
+
+
+def test_a_patch_and_the_spot_on_it_each_have_their_own_contrast(tmp_path, inspect):
+    write_flir(tmp_path / "a.jpg", wall([(160, 120, 45, 2.0), (160, 120, 5, 20.0)], size=(320, 240)), CAMERA)
+    assert [f.contrast_k for f in inspect(tmp_path / "a.jpg").findings] == pytest.approx([20, 2], rel=0.08)
+
+
+def test_a_hot_scene_with_no_spot_is_no_clean_bill(tmp_path, inspect):
+    values = wall()
+    values[:, 110:] += 60
+    write_flir(tmp_path / "a.jpg", values, CAMERA)
+    inspection = inspect(tmp_path / "a.jpg")
+    assert inspection.findings == []
+    assert "judge this picture by eye" in inspection.captures[0].warnings[-1]
+
+
+def test_the_cover_can_be_mended_without_the_card(card, inspect, tmp_path):
+    inspect(card, title="North wall", client="Acne")
+    shutil.rmtree(card)
+    Image.new("RGB", (30, 10), "red").save(tmp_path / "logo.png")
+    mended = publish(tmp_path / "out", client="Acme", logo=tmp_path / "logo.png")
+    assert (mended.recipe.report.title, mended.recipe.report.client) == ("North wall", "Acme")
+    assert (tmp_path / "out/captures" / mended.stored_logo).is_file()
+    assert "Acme" in (tmp_path / "out/report.html").read_text("utf-8")

@@ -91,11 +91,20 @@ def reinspect(folder: Path, *, workers: int | None = None, progress: Progress | 
     )
 
 
-def publish(folder: Path) -> Inspection:
-    """Apply the review's decisions and write the report again, from the result folder alone."""
+def publish(folder: Path, **cover: Any) -> Inspection:
+    """Apply the review's decisions and write the report again, from the result folder alone.
+
+    `cover` changes settings of the recipe's report table, such as `client`.
+    """
     load_inspection(folder)  # Before the lock leaves its mark in a folder that is not ours.
     with locked(folder):
-        return _publish(load_inspection(folder), folder)
+        inspection = load_inspection(folder)
+        logo = inspection.stored_logo
+        if cover.get("logo"):
+            logo = store_logo(folder, Path(cover["logo"]))
+            cover["logo"] = relative_to(folder.resolve(), Path(cover["logo"]).resolve())
+        changes = {"recipe": inspection.recipe.changed({"report": cover}), "stored_logo": logo}
+        return _publish(inspection.model_copy(update=changes), folder)
 
 
 def _located(path: Path) -> Path:

@@ -44,6 +44,8 @@ def test_paths_count_from_the_file(tmp_path):
         ("[priority]\ncontrast_k = [5, 2]", "smaller figure comes first"),
         ("detectors = ['model']", "needs a model"),
         ("title = Wall", "line 1"),
+        ("known_length = [0.5, 100]", "pixels first"),
+        (r'roi = "C:\Users\a.png"', "single quotes"),
     ],
 )
 def test_a_fault_names_the_file_and_the_cause(tmp_path, text, cause):

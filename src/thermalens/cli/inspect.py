@@ -23,10 +23,6 @@ def _placing(help: str, **more: Any) -> Any:
     return Option(help=help, rich_help_panel="Aligning and measuring", **more)
 
 
-def _report(help: str, **more: Any) -> Any:
-    return Option(help=help, rich_help_panel="Report", **more)
-
-
 def inspect(
     paths: Annotated[list[Path], Argument(help="Files and folders from the camera.")],
     out: options.Out,
@@ -62,6 +58,7 @@ def inspect(
     distance: options.Distance = None,
     humidity: options.Humidity = None,
     kelvin_per_count: options.KelvinPerCount = None,
+    stored_unit: options.StoredUnit = None,
     role: options.Role = None,
     palette: options.Palette = None,
     range_c: options.Range = None,
@@ -74,19 +71,15 @@ def inspect(
         tuple[float, float] | None,
         _placing("Set the scale from a length in the picture.", metavar="PIXELS METRES"),
     ] = None,
-    title: Annotated[str | None, _report("The report's title.")] = None,
-    client: Annotated[str | None, _report("Whom it is for.")] = None,
-    asset: Annotated[str | None, _report("What was inspected.")] = None,
-    inspector: Annotated[str | None, _report("Who signs it.")] = None,
-    weather: Annotated[str | None, _report("Sun, wind and rain, at the time and before.")] = None,
-    heating: Annotated[str | None, _report("What drove the heat flow.")] = None,
-    logo: Annotated[Path | None, _report("A PNG or JPEG for its first page.")] = None,
-    degrees: Annotated[
-        Literal["c", "f"] | None, _report("Celsius or Fahrenheit.", case_sensitive=False)
-    ] = None,
-    video: Annotated[
-        bool | None, _report("Also write each recording with its findings.", show_default=False)
-    ] = None,
+    title: options.Title = None,
+    client: options.Client = None,
+    asset: options.Asset = None,
+    inspector: options.Inspector = None,
+    weather: options.Weather = None,
+    heating: options.Heating = None,
+    logo: options.Logo = None,
+    degrees: options.Degrees = None,
+    video: options.Video = None,
 ) -> None:
     """Inspect a camera's card and write a report."""
     given = {_SETTINGS.get(name, name): value for name, value in locals().items() if value is not None}
@@ -104,6 +97,8 @@ def inspect(
         settings["roi"] = parse_roi(roi)
     if cracks is not None:
         settings["detectors"] = [name for name in chosen.detectors if name != "cracks"] + ["cracks"] * cracks
+    if degrees == "f" and (reflected, air, range_c) != (None, None, None):
+        print("Warning: --reflected, --air and --range are in °C, also with --degrees f.", file=sys.stderr)
     with progress_bar() as progress:
         inspection = survey.inspect(paths, out, chosen, progress=progress, **settings)
     _print_faults(inspection)
@@ -129,7 +124,7 @@ def summary(inspection: "Inspection", folder: Path) -> str:
     apart = sum(finding.listing != "headline" for finding in inspection.reported)
     notes = [
         verdict(inspection),
-        f"{apart} listed apart" if apart else "",
+        f"{apart} listed apart in all" if apart else "",
         f"{count(inspection.lone_photos, 'photo')} with no thermogram" if inspection.lone_photos else "",
         f"{len(inspection.skipped)} skipped" if inspection.skipped else "",
     ]

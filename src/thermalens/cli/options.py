@@ -25,6 +25,10 @@ Humidity = Annotated[float | None, Option(help="Relative humidity, per cent.", r
 KelvinPerCount = Annotated[
     float | None, Option(help="The scale of a 16-bit TIFF, such as 0.04.", rich_help_panel=_READING)
 ]
+StoredUnit = Annotated[
+    Literal["c", "k", "f"] | None,
+    Option(help="The unit of a TIFF's or a table's numbers.", case_sensitive=False, rich_help_panel=_READING),
+]
 Role = Annotated[
     Literal["thermal", "visible"] | None,
     Option(help="What a picture is, where its content leaves a doubt.", rich_help_panel=_READING),
@@ -43,4 +47,22 @@ Crop = Annotated[
 Every = Annotated[
     int | None,
     Option(min=1, metavar="N", help="Use every Nth frame of a recording.", rich_help_panel=_READING),
+]
+
+_REPORT = "Report"
+
+Title = Annotated[str | None, Option(help="The report's title.", rich_help_panel=_REPORT)]
+Client = Annotated[str | None, Option(help="Whom it is for.", rich_help_panel=_REPORT)]
+Asset = Annotated[str | None, Option(help="What was inspected.", rich_help_panel=_REPORT)]
+Inspector = Annotated[str | None, Option(help="Who signs it.", rich_help_panel=_REPORT)]
+Weather = Annotated[str | None, Option(help="Sun, wind and rain, then and before.", rich_help_panel=_REPORT)]
+Heating = Annotated[str | None, Option(help="What drove the heat flow.", rich_help_panel=_REPORT)]
+Logo = Annotated[Path | None, Option(help="A PNG or JPEG for its first page.", rich_help_panel=_REPORT)]
+Degrees = Annotated[
+    Literal["c", "f"] | None,
+    Option(help="Celsius or Fahrenheit.", case_sensitive=False, rich_help_panel=_REPORT),
+]
+Video = Annotated[
+    bool | None,
+    Option(help="Also write each recording with its findings.", show_default=False, rich_help_panel=_REPORT),
 ]

@@ -5,11 +5,12 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+import shapely
 
 from thermalens.capture import Role
 from thermalens.errors import UsageError
 from thermalens.imaging.contrast import RegionFigures, measure_regions
-from thermalens.imaging.geometry import size_of, translation
+from thermalens.imaging.geometry import corners, size_of, translation
 from thermalens.imaging.outlines import Point, extent, fill, to_polygon, trace
 from thermalens.imaging.parts import regions
 from thermalens.imaging.skeleton import RESOLVED_WIDTH_PX, measure_crack
@@ -24,6 +25,7 @@ from thermalens.inspection.results import (
     Temperatures,
 )
 
+_EDGE_PX = 1.2
 _LARGE_SHARE = 0.02  # Of the picture: beyond this, size adds nothing to prominence.
 
 
@@ -98,7 +100,6 @@ def _sighting(
         width_is_limit=width_px < RESOLVED_WIDTH_PX or (kind, image) == ("crack", "thermal"),
     )
     to_metres = capture.scale.to_metres.get(image) if capture.scale else None
-    left, top, right, bottom = shape.bounds
     width, height = capture.size_of(image)
     return Sighting(
         capture=capture.id,
@@ -109,8 +110,15 @@ def _sighting(
         prominence=_prominence(pixels.area / (width * height), figures),
         pixels=pixels,
         metres=None if to_metres is None else _in_metres(pixels, outline, np.array(to_metres), kind),
-        cut=min(left, top) < 1 or right > width - 2 or bottom > height - 2,
+        cut=_is_cut(shape, capture, image),
     )
+
+
+def _is_cut(shape: shapely.Geometry, capture: CaptureResult, image: Role) -> bool:
+    """Whether a shape reaches the edge of its picture, or the outer edge of what was searched."""
+    edges = [corners(capture.size_of(image))]
+    edges += [np.array(outline[0]) for outline in capture.inspected if image == capture.main_image]
+    return any(shapely.dwithin(shapely.linearrings(edge), shape, _EDGE_PX) for edge in edges)
 
 
 def _prominence(area_share: float, figures: RegionFigures | None) -> float:

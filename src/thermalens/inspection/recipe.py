@@ -15,6 +15,7 @@ from pydantic import (
     Field,
     ValidationError,
     field_serializer,
+    field_validator,
     model_validator,
 )
 
@@ -87,7 +88,7 @@ class Recipe(_Settings):
     surface_class: str | None = None
     strokes: Path | None = None
 
-    detectors: tuple[Annotated[Detector, AnyCase], ...] = Field(default=("anomalies",), min_length=1)
+    detectors: tuple[Annotated[Detector, AnyCase], ...] = ("anomalies",)
     model: Path | None = None
     device: Annotated[Literal["cpu", "cuda"], AnyCase] = "cpu"
     polarity: Annotated[Polarity, AnyCase] = "both"
@@ -101,11 +102,20 @@ class Recipe(_Settings):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
+        if not self.detectors:
+            raise UsageError("The recipe has no detector left to run.")
         if "model" in self.detectors and self.model is None:
-            raise ValueError('the detector "model" needs a model')
+            raise UsageError('The detector "model" needs a model.')
         if "water" in self.detectors and self.polarity == "both":
-            raise ValueError("water shows warm or cold, so the polarity cannot be both")
+            raise UsageError("Water shows warm or cold, so the polarity cannot be both.")
         return self
+
+    @field_validator("known_length")
+    @classmethod
+    def _pixels_first(cls, length: tuple[float, float] | None) -> tuple[float, float] | None:
+        if length and (length[0] < 2 or length[1] > length[0]):
+            raise ValueError("give the pixels first, and then the metres")
+        return length
 
     def changed(self, changes: dict[str, Any]) -> "Recipe":
         """A copy with some settings replaced; those of a table can be given without the table's name."""
@@ -120,7 +130,9 @@ class Recipe(_Settings):
         try:
             return Recipe.model_validate(settings)
         except ValidationError as error:
-            raise UsageError(f"In the settings, {describe(error)}.") from None
+            if isinstance(cause := error.errors()[0].get("ctx", {}).get("error"), UsageError):
+                raise cause from None
+            raise UsageError(f"The setting {describe(error)}.") from None
 
     def with_paths(self, convert: Callable[[Path], Path]) -> "Recipe":
         """A copy in which each file that the recipe names has gone through `convert`."""
@@ -184,13 +196,16 @@ def load_recipe(recipe: str | PathLike[str] | Recipe) -> Recipe:
     except FileError:
         raise
     except (tomllib.TOMLDecodeError, ThermalensError) as error:
-        raise FileError(path, f"is not a valid recipe: {as_clause(error)}") from None
+        hint = (
+            "; write a path with / or in 'single quotes'" if "hex" in str(error) or "\\" in str(error) else ""
+        )
+        raise FileError(path, f"is not a valid recipe: {as_clause(error)}{hint}") from None
 
 
 def describe(error: ValidationError) -> str:
     """The first thing that is wrong, as "`where` is not valid: why"."""
     first = error.errors()[0]
-    where = ".".join(str(part) for part in first["loc"] if "[" not in str(part)) or "the whole"
+    where = ".".join(str(part) for part in first["loc"] if "[" not in str(part)) or "its content"
     why = as_clause(first["msg"].removeprefix("Value error, "))
     return f"{where} is not valid: {why}"
 

@@ -77,7 +77,7 @@ class Sighting(Record):
     pixels: Extent
     metres: Extent | None = None
     cut: bool = False
-    """It reaches the edge of the picture, so the defect may go on beyond."""
+    """It reaches the edge of the picture or of what was searched, so the defect may go on beyond."""
     depth: Depth = "unknown"
     evidence: str | None = None
 

@@ -14,6 +14,7 @@ from thermalens.imaging.noise import mend, noise_level, quantile
 from thermalens.imaging.parts import distance_from, rim_of
 
 UNEVEN_SHARE = 0.15  # Of the contrast. A ring that departs further from its surface holds two things.
+GUEST_SKIRT_PX = 3  # Beyond a spot's own radius.
 FIT_RADIUS_PX = 10  # A larger region's surround is fitted on a reduced copy.
 
 
@@ -76,23 +77,24 @@ def _measure(
     radius = np.sqrt(area / np.pi)
     window = window_around(cv2.boundingRect(region.view(np.uint8)), int(3 * radius) + 10, region.shape)
     values, region, labels = filled[window], region[window], labels[window]
-    inside = values[region]
+    own = _clear_of_guests(region, labels)
+    inside = values[own]
     plain = float(inside.min()), float(inside.mean(dtype=np.float64)), float(inside.max())
     sound = valid[window] & ~region & np.isin(labels, [0, _host(region, labels)])
     surround = _sound_surface(values, region, sound, max(int(radius / FIT_RADIUS_PX), 1))
     if surround is None:
         return RegionFigures(*plain, np.nan, np.nan, np.nan)
     surface, clutter = surround.surface, surround.clutter
-    sign, peak, (x, y) = _peak(values, surface, region, noise)
+    sign, peak, (x, y) = _peak(values, surface, own, noise)
     if surround.upper_clutter > max(UNEVEN_SHARE * peak, 2 * noise):
         # Where the ring misleads, its surface may put the peak in the wrong place: use the region's heart.
         depth = distance_from(~region)
-        _, deepest, _, heart = cv2.minMaxLoc(depth)
+        heart = cv2.minMaxLoc(depth)[3]
         carrier = carrier_samples(cv2.blur(values, (3, 3)), region, sound, heart, float(surface[heart[::-1]]))
         if carrier is not None:
             surface, clutter = np.full_like(surface, carrier.mean()), float(carrier.std())
         # Near its outline the region may already blur into the backdrop.
-        sign, peak, (x, y) = _peak(values, surface, depth >= 0.45 * deepest, noise)
+        sign, peak, (x, y) = _peak(values, surface, own & (depth >= 0.45 * depth[own].max()), noise)
     spread = max(clutter, noise / radius, 1e-3 * abs(peak), 1e-12)
     return RegionFigures(*plain, float(surface[y, x]), float(sign * peak), float(abs(peak) / spread))
 
@@ -104,6 +106,16 @@ def _peak(
     rise = values - surface
     sign = 1 if rise[region].mean() >= 0 else -1
     return sign, *robust_peak(sign * rise, region, noise)
+
+
+def _clear_of_guests(region: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """A region less the skirts of the smaller ones that lie on it, which have figures of their own."""
+    own = region
+    for label in np.unique(labels[(cv2.dilate(region.view(np.uint8), None) > 0) & ~region]):
+        guest = labels == label
+        if label and _host(guest, labels) == labels[region][0]:
+            own = own & (distance_from(guest) > GUEST_SKIRT_PX + np.sqrt(np.count_nonzero(guest) / np.pi))
+    return own if own.any() else region
 
 
 def _host(region: np.ndarray, labels: np.ndarray) -> int:

@@ -26,6 +26,7 @@ DARK_LEVEL, GLARE_LEVEL = 28, 252
 MIN_LIKENESS = 0.8  # The cosine between two looks at which they belong to one mark.
 MIN_STRENGTH, PLAIN_STRENGTH = 2.6, 4.0
 MIN_OVERLAP, MIN_FAINT_OVERLAP = 0.48, 0.6
+DOUBTFUL_OVERLAP = 1 / 3
 MAX_FAINTEST = 0.4  # Where even so dark a stain would be lost, the lack of a mark shows nothing.
 
 
@@ -85,6 +86,8 @@ def _verdict(mark: _Mark) -> Verdict:
         return Verdict(
             "surface", f"The photo shows a {mark.look} mark of the same place and shape {overlap}.", score
         )
+    if mark.strength >= PLAIN_STRENGTH and mark.overlap >= DOUBTFUL_OVERLAP:
+        return Verdict("unknown", f"A {mark.look} mark in the photo matches it in part {overlap}.", score)
     if mark.strength >= MIN_STRENGTH:
         return Verdict("subsurface", f"A {mark.look} mark in the photo has another shape {overlap}.", score)
     if mark.faintest > MAX_FAINTEST:

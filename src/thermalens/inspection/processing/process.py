@@ -19,6 +19,7 @@ from thermalens.inspection.cache import Cached
 from thermalens.inspection.pictures import CAPTURES, store_photo, store_thermogram, stored_names, stored_path
 from thermalens.inspection.prepare import Prepared
 from thermalens.inspection.processing.examine import Settings, record_of, view_of
+from thermalens.inspection.processing.quality import unexplained_heat
 from thermalens.inspection.processing.roi import Roi
 from thermalens.inspection.processing.sightings import sightings_in
 from thermalens.inspection.recipe import Recipe
@@ -120,14 +121,17 @@ def _examine_capture(
     view = view_of(capture, Settings(unit.recipe, unit.prepared, unit.roi, points))
     view = replace(view, glance=glance)
     record = record_of(unit.file.capture_id(capture.frame), view, unit.recipe)
+    sightings, warnings = sightings_in(view, record, unit.recipe), record.warnings
+    if capture.thermal and not sightings and "anomalies" in unit.recipe.detectors:
+        warnings = warnings + unexplained_heat(capture.thermal, view.searched["thermal"])
     stem = f"{unit.key}-{capture.frame or 0}"
     pictures = {
         "stored_thermogram": capture.thermal and store_thermogram(unit.folder, stem, capture.thermal.values),
         "stored_photo": None if view.photo is None else store_photo(unit.folder, stem, view.photo),
     }
     return Examined(
-        capture=record.model_copy(update=pictures),
-        sightings=sightings_in(view, record, unit.recipe),
+        capture=record.model_copy(update=pictures | {"warnings": warnings}),
+        sightings=sightings,
         to_previous=None if to_previous is None else to_matrix(to_previous),
         glanced=view.glance,
     )
