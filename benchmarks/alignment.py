@@ -14,7 +14,7 @@ from benchmarks.common import cpu_ms, print_table, samples
 from thermalens.imaging.alignment import Alignment, align, align_rig
 from thermalens.imaging.geometry import resizing, size_of, transform, translation
 
-SEED = 300  # The settings were chosen with other seeds, and the thresholds on every other aligned pair.
+SEED = 400  # The settings were chosen with other seeds, and the thresholds on every other aligned pair.
 HEADER = ["Cases", "Under 5 px", "Median error, px", "Trusted", "Worst trusted, px"]
 
 

@@ -22,7 +22,8 @@ REACH = 0.25  # Of the shifts that are tried, as a share of each side.
 MIN_SIGNIFICANCE, MIN_LEAD = 9.0, 5.0
 MIN_SCORE = 0.06
 # A pattern in perspective matches its next period a little less well, however clean the pictures.
-MIN_LEAD_OF_SCORE = 0.12
+# A fit that hangs over the edge needs more: what lies outside is what might have told the periods apart.
+MIN_LEAD_OF_SCORE, LEAD_PER_OVERHANG = 0.12, 0.4
 
 AMBIGUOUS = "another position fits about as well, as on a straight road or a repeating pattern"
 
@@ -32,6 +33,7 @@ class Contest:
     fit: Fit
     rival: Fit
     chance: float  # The spread of the scores of wrong placements.
+    overhang: float  # The share of the inner picture that the fit leaves outside the other.
 
     @property
     def significance(self) -> float:
@@ -46,7 +48,8 @@ class Contest:
         """Why the fit cannot be trusted, or None."""
         if self.fit.score < max(MIN_SCORE, MIN_SIGNIFICANCE * self.chance):
             return "the pictures share too few edges"
-        if self.lead < MIN_LEAD or self.rival.score > (1 - MIN_LEAD_OF_SCORE) * self.fit.score:
+        margin = MIN_LEAD_OF_SCORE + LEAD_PER_OVERHANG * self.overhang
+        if self.lead < MIN_LEAD or self.rival.score > (1 - margin) * self.fit.score:
             return AMBIGUOUS
         return None
 
@@ -67,7 +70,8 @@ def contest(climber: Climber, fit: Fit, others: list[Fit]) -> Contest:
         for other in others
         if separation(here, other.homography @ canvas.to_inner, canvas.size) * max(canvas.size) > wrong_px
     ]
-    return Contest(fit, max(rivals, key=lambda rival: rival.score), chance)
+    overhang = (canvas.inner.valid & ~fit.outer.valid).sum() / max(canvas.inner.valid.sum(), 1)
+    return Contest(fit, max(rivals, key=lambda rival: rival.score), chance, float(overhang))
 
 
 def shifts_of(canvas: Canvas, fit: Fit) -> tuple[np.ndarray, float]:

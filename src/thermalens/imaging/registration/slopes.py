@@ -45,7 +45,7 @@ def slopes_of(picture: np.ndarray) -> Slopes:
     total = cv2.resize(np.where(measured, values, np.float32(0)), size, interpolation=cv2.INTER_AREA)
     small = np.where(share > 0.4, total / np.maximum(share, 0.4), np.float32(np.nan))
     field, valid = _gradients(small)
-    strength = cv2.magnitude(field[..., 0], field[..., 1])
+    strength = np.sqrt(field[..., 0] ** 2 + field[..., 1] ** 2)  # cv2.magnitude rounds by memory address.
     sample = strength[::3, ::3][valid[::3, ::3] > 0]
     from_picture = resizing((width, height), size)
     if not sample.any():
