@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 
-from thermalens.imaging.wet_areas import label_wet_areas
+from thermalens.imaging.wet_areas import complete, label_wet_areas
 
 
 def test_stray_cells_join_their_area_and_far_ones_do_not():
@@ -18,3 +18,15 @@ def test_specks_and_doubts_need_more_sensitivity():
     probability[10:14, 10:14], probability[50:80, 50:80] = 0.99, 0.6
     assert label_wet_areas(probability).max() == 0
     assert label_wet_areas(probability, sensitivity=2).max() == 2
+
+
+def test_a_wide_area_goes_on_to_its_far_end_but_not_along_a_rib_or_into_the_sky():
+    coldness = np.zeros((240, 320), np.float32)
+    coldness[:, 150:165] = coldness[60:180, 40:280] = 3
+    coldness[:60, 200:] = 30
+    found = np.zeros(coldness.shape, bool)
+    found[60:180, 40:120] = True
+    whole = complete(found, coldness)
+    assert whole[65:175, 45:275].all()
+    assert not whole[:55].any()
+    assert np.array_equal(complete(whole, coldness), whole)

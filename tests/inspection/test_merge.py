@@ -123,3 +123,8 @@ def test_a_defect_seen_only_in_frames_that_could_not_be_placed_is_kept_off_the_m
     (found,) = findings(range(0, 600, 10), lambda *_: [("water", disc(250, 60))], lost=range(5, 30))
     assert found.plane is None
     assert not found.cut
+
+
+def test_water_in_one_still_and_a_spot_in_the_next_is_listed_once():
+    (found,) = findings([0, 40], lambda n, _: [("water" if n else "cold", disc(100, 60))])
+    assert found.kind == "water"

@@ -56,3 +56,11 @@ def test_overlapping_stills_merge_in_any_order_and_a_stranger_does_not(tmp_path)
     inspection = inspect(tmp_path)
     assert [capture.plane for capture in inspection.captures] == ["P1", None, "P1"]
     assert sorted(len(finding.sightings) for finding in inspection.findings) == [1, 2]
+
+
+def test_a_sweep_split_into_two_files_is_one_map(tmp_path):
+    frames = views(OUT)
+    write_seq(tmp_path / "card" / "a.seq", frames[:7], metadata=CAMERA)
+    write_seq(tmp_path / "card" / "b.seq", frames[7:], metadata=CAMERA)
+    inspection = inspect(tmp_path)
+    assert (len(inspection.planes), len(inspection.findings)) == (1, 2)

@@ -15,6 +15,7 @@ Links = Mapping[tuple[int, int], np.ndarray]
 Poses = dict[int, np.ndarray]  # From each picture's pixels to the plane.
 
 ROUNDS = 6
+NUDGE = 1e-6
 LINK_ERROR_PX = 1.0  # A link that is further off than this counts for ever less.
 # The weight of the wish that each picture be square on and at the same scale. It only has to outweigh the
 # drift of a long chain: a camera that really tilts or comes nearer says so in every link.
@@ -104,15 +105,22 @@ def _step(
     weights = (1 + np.mean(misses**2, axis=1, keepdims=True) / error**2) ** -0.5
     by_first = -_flow(reached, np.einsum("mab,lpb->lpma", _MOVES, reached))
     by_second = _flow(reached, np.einsum("lab,mbc,lpc->lpma", between, _MOVES, points, optimize=True))
-    rows, shape = np.arange(len(pairs) + 1), (8 * len(pairs), 8 * len(placed))
-    slopes = sum(
-        sparse.bsr_array((weights[..., None] * blocks, pictures, rows), shape)
-        for blocks, pictures in zip((by_first, by_second), pairs.T, strict=True)
-    )
-    # The trace of stiffness in the rigid moves keeps the plane as a whole from wandering.
-    stiffness = np.tile([1e-9] * 3 + [STEADINESS**2] * 5, len(placed))
-    pull = slopes.T @ (weights * misses).ravel() + stiffness * _distortion(placed).ravel()
-    return -spsolve((slopes.T @ slopes + sparse.diags_array(stiffness)).tocsc(), pull).reshape(-1, 8)
+    count = len(placed)
+    slopes = _blocks(weights[..., None] * by_first, pairs[:, 0], count)
+    slopes += _blocks(weights[..., None] * by_second, pairs[:, 1], count)
+    distortion = _distortion(placed)
+    nudged = np.stack([_distortion(placed + NUDGE * placed @ move) for move in _MOVES], axis=-1)
+    bends = _blocks(STEADINESS * (nudged - distortion[..., None]) / NUDGE, np.arange(count), count)
+    # A trace of stiffness keeps the plane as a whole from wandering.
+    stiffness = slopes.T @ slopes + bends.T @ bends + 1e-9 * sparse.eye_array(8 * count)
+    pull = slopes.T @ (weights * misses).ravel() + bends.T @ (STEADINESS * distortion).ravel()
+    return -spsolve(stiffness.tocsc(), pull).reshape(-1, 8)
+
+
+def _blocks(blocks: np.ndarray, pictures: np.ndarray, count: int) -> sparse.bsr_array:
+    """A matrix with one block in each row of blocks, in the columns of that row's picture."""
+    shape = len(blocks) * blocks.shape[1], 8 * count
+    return sparse.bsr_array((blocks, pictures, np.arange(len(blocks) + 1)), shape)
 
 
 def _flat(points: np.ndarray) -> np.ndarray:
@@ -126,10 +134,10 @@ def _flow(points: np.ndarray, changes: np.ndarray) -> np.ndarray:
 
 
 def _distortion(placed: np.ndarray) -> np.ndarray:
-    """How much of each move that is not rigid each pose holds, (N, 8)."""
+    """How much of each move that is not rigid each pose holds, (N, 5)."""
+    placed = placed / placed[:, 2:, 2:]
     local = placed[:, :2, :2] - placed[:, :2, 2:] * placed[:, 2:, :2]
     (a, b), (c, d) = local.transpose(1, 2, 0)
     turn = (a + d + 1j * (c - b)) / 2
     shear = (a - d + 1j * (c + b)) / 2 / turn
-    rigid = np.zeros((len(placed), 3))
-    return np.column_stack([rigid, np.log(np.abs(turn)), shear.real, shear.imag, placed[:, 2, :2]])
+    return np.column_stack([np.log(np.abs(turn)), shear.real, shear.imag, placed[:, 2, :2]])

@@ -58,7 +58,7 @@ def link_captures(examined: Sequence[Examined], runner: Runner) -> Links:
         if (step := examined[index].to_previous) is not None
     }
     stills = [pair for own in series if captures[own[0]].frame is None for pair in _still_pairs(own)]
-    links |= _register(dict.fromkeys(stills), captures, runner)
+    links |= _register(dict.fromkeys([*stills, *_seams(series, captures)]), captures, runner)
 
     planes = chain(links)
     blind = [
@@ -125,6 +125,13 @@ def _series(captures: Sequence[CaptureResult]) -> list[list[int]]:
 
 def _still_pairs(stills: list[int]) -> Iterator[Pair]:
     return combinations(stills, 2) if len(stills) <= _FEW_STILLS else pairwise(stills)
+
+
+def _seams(series: list[list[int]], captures: Sequence[CaptureResult]) -> Iterator[Pair]:
+    """The end of each recording and the start of the next. No more is tried, as two panels may be twins."""
+    for before, after in pairwise(own for own in series if captures[own[0]].frame is not None):
+        if captures[before[-1]].size == captures[after[0]].size:
+            yield before[-1], after[0]
 
 
 def _keys(poses: Poses, size: Size) -> tuple[list[int], np.ndarray]:

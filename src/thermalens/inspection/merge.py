@@ -42,7 +42,7 @@ def merge(examined: Sequence[Examined], layouts: Sequence[Layout]) -> Merged:
         planes.append(Plane(id=f"P{number}", unit=unit, origin=layout.origin, inspected_area=round(area, 4)))
         looks = sum(view.area for view in views.values()) / (area or 1)
         voting = looks >= _VOTERS and all(one.capture.frame is not None for one in members)
-        defects += _not_water(list(_defects(members, planes[-1], views if voting else None, layout.reach)))
+        defects += _defects(members, planes[-1], views if voting else None, layout.reach)
     defects += [Defect([sighting]) for one in unplaced.values() for sighting in one.sightings]
     findings = [
         summarise(defect.sightings, captures, [defect.plane] if defect.plane else [], defect.shape)
@@ -65,25 +65,20 @@ def _defects(
                 yield Defect([sighting], plane)
             else:
                 by_kind[sighting.kind].append(Placed(sighting, shape, _SLACK_PX * pixel))
-    for kind, own in by_kind.items():
+    water = shapely.Polygon()
+    for kind, own in sorted(by_kind.items(), key=lambda item: item[0] != "water"):
         if views is None or kind == "crack":  # Thin cracks would seldom fall on the same cells of a vote.
             groups = [(group, None) for group in match(own, reach)]
         else:
             voters = [one.capture.id for one in members if not (one.glanced and kind in _SPOTS)]
             groups = vote(own, open_poll({id: views[id] for id in voters}, pixel))
-        yield from (Defect([one.sighting for one in group], plane, shape) for group, shape in groups)
-
-
-def _not_water(defects: Sequence[Defect]) -> list[Defect]:
-    """A wet area that the model rejected in some frames is not listed a second time as a spot."""
-    water = shapely.union_all([one.shape for one in defects if one.sightings[0].kind == "water"])
-    return [
-        one
-        for one in defects
-        if one.shape is None
-        or one.sightings[0].kind not in _SPOTS
-        or (one.shape & water).area < one.shape.area / 3
-    ]
+        for group, shape in groups:
+            place = shapely.union_all([one.shape for one in group]) if shape is None else shape
+            if kind == "water":
+                water |= place
+            # A wet area that the model rejected in some captures is not listed a second time as a spot.
+            if kind not in _SPOTS or (place & water).area < place.area / 3:
+                yield Defect([one.sighting for one in group], plane, shape)
 
 
 def _searched(capture: CaptureResult) -> shapely.Geometry:

@@ -7,7 +7,7 @@ from thermalens.capture import Polarity, Unit
 from thermalens.errors import choose
 from thermalens.imaging.anomalies import find_anomalies
 from thermalens.imaging.checks import usable_pixels
-from thermalens.imaging.wet_areas import label_wet_areas
+from thermalens.imaging.wet_areas import complete, label_wet_areas
 from thermalens.models.loading import Model
 
 # The model knows water as cold, so a picture in which it is warm is shown to it negated.
@@ -33,8 +33,8 @@ def find_water(
     """
     values, valid = usable_pixels(values, roi)
     signs = choose("polarity", polarity, SIGNS)
-    probability = np.max([model.predict(sign * values) for sign in signs], axis=0)
-    water = label_wet_areas(probability * valid, sensitivity=sensitivity)
+    probability = np.max([_wetness(sign * values, valid, model) for sign in signs], axis=0)
+    water = label_wet_areas(probability, sensitivity=sensitivity)
     if not spots:
         return water, np.zeros_like(water)
     strong = find_anomalies(values, polarity, roi, unit, sensitivity=STRONG_SENSITIVITY * sensitivity)
@@ -42,3 +42,9 @@ def find_water(
     apart = np.bincount(strong[near_water], minlength=strong.max() + 1) == 0
     apart[0] = False
     return water, (apart.cumsum() * apart).astype(np.int32)[strong]
+
+
+def _wetness(values: np.ndarray, valid: np.ndarray, model: Model) -> np.ndarray:
+    probability = model.predict(values) * valid
+    wet = probability > 0.5
+    return np.where(complete(wet, np.where(valid, -values, np.nan)) & ~wet, np.float32(0.6), probability)

@@ -6,12 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from thermalens.capture import Role
+from thermalens.capture import Polarity, Role
 from thermalens.imaging.anomalies import find_anomalies
 from thermalens.imaging.anomalies.pipes import find_pipe_anomalies
 from thermalens.imaging.crack_labels import too_faint_to_measure
 from thermalens.imaging.depth.marks import Verdict
 from thermalens.imaging.geometry import resizing, size_of, warp
+from thermalens.imaging.markings import without_markings
 from thermalens.imaging.parts import label_parts
 from thermalens.inspection.processing.models import model_for, open_model
 from thermalens.inspection.processing.view import View
@@ -21,6 +22,8 @@ from thermalens.models.loading import Model, decide
 IN_PHOTO = Verdict("surface", "It was found in the photo.", 1.0)
 _FAINT = Verdict("surface", "The photo hardly shows it, so its width is only an upper limit.", 1.0)
 _SPECK_PX = 8  # A network's regions of fewer pixels are its noise.
+
+_OPPOSITE = "It looks like water of the other polarity: check --polarity, and --palette if it was black-hot."
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +40,11 @@ class Detection:
 def _anomalies(find: Callable[..., np.ndarray], view: View, recipe: Recipe) -> list[Detection]:
     if (thermal := view.capture.thermal) is None:
         return []
+    values = thermal.values
+    if recipe.headline == "subsurface" and view.photo_on_thermal:
+        values = without_markings(values, view.photo_on_thermal[0], view.searched["thermal"])
     labels = find(
-        thermal.values,
+        values,
         recipe.polarity,
         view.searched["thermal"],
         thermal.unit,
@@ -63,16 +69,23 @@ def _water(view: View, recipe: Recipe) -> list[Detection]:
 
     if (thermal := view.capture.thermal) is None:
         return []
+    model, roi = model_for("water", recipe), view.searched["thermal"]
     water, rejected = find_water(
         thermal.values,
-        model_for("water", recipe),
+        model,
         polarity=recipe.polarity,
         unit=thermal.unit,
-        roi=view.searched["thermal"],
+        roi=roi,
         sensitivity=recipe.sensitivity,
         spots=not view.glance,
     )
-    return [Detection("thermal", water, "water"), Detection("thermal", rejected, recipe.polarity)]
+    found = [Detection("thermal", water, "water"), Detection("thermal", rejected, recipe.polarity)]
+    if not (water.any() or view.glance or recipe.polarity == "both"):
+        # The wrong polarity or palette must not pass for a dry panel.
+        other: Polarity = "warm" if recipe.polarity == "cold" else "cold"
+        labels, _ = find_water(thermal.values, model, polarity=other, roi=roi, spots=False)
+        found.append(Detection("thermal", labels, other, [Verdict("unknown", _OPPOSITE, 0.0)] * labels.max()))
+    return found
 
 
 def _cracks(view: View, recipe: Recipe) -> list[Detection]:
