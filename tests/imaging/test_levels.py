@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from thermalens.imaging.levels import fill_gaps, level_and_contrast
+from thermalens.imaging.gaps import fill_gaps
+from thermalens.imaging.levels import level_and_contrast
 
 
 def test_gain_and_offset_change_nothing(rng):

@@ -5,7 +5,7 @@ from onnx import TensorProto, helper
 
 from thermalens.errors import FileError, UsageError
 from thermalens.models.card import CARD_KEY, Card
-from thermalens.models.loading import Model, decide, load_model
+from thermalens.models.loading import Model, likeliest_labels, load_model
 
 GREY = Card(classes=["stain"], input="grey")
 
@@ -76,7 +76,7 @@ def test_several_classes_give_a_map_each():
     model = Model(Card(classes=["background", "moss", "rust"], input="visible"), lambda picture: picture)
     probabilities = model.predict(np.array([[[255, 0, 0], [0, 255, 0], [0, 0, 255]]], np.uint8))
     assert probabilities.shape == (3, 1, 3)
-    assert decide(probabilities).tolist() == [[0, 1, 2]]
+    assert likeliest_labels(probabilities).tolist() == [[0, 1, 2]]
 
 
 def test_stacked_and_fused_inputs_carry_the_thermogram(rng):

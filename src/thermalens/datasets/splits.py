@@ -9,7 +9,7 @@ import numpy as np
 
 from thermalens.datasets.example import IGNORED, Example
 from thermalens.errors import UsageError
-from thermalens.imaging.levels import fill_gaps
+from thermalens.imaging.gaps import fill_gaps
 
 HELD_OUT_SHARE = 0.1  # For validation, and as much again for testing.
 TIME_BLOCKS = 10

@@ -71,3 +71,11 @@ def window_around(box: tuple[int, ...], margin_px: int, shape: tuple[int, ...]) 
         slice(max(y - margin_px, 0), min(y + height + margin_px, shape[0])),
         slice(max(x - margin_px, 0), min(x + width + margin_px, shape[1])),
     )
+
+
+def resize(picture: np.ndarray, size: Size) -> np.ndarray:
+    """Resize (H, W) or (H, W, C) smoothly, up or down."""
+    if size == size_of(picture):
+        return picture
+    smaller = size[0] * size[1] < picture.shape[0] * picture.shape[1]
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if smaller else cv2.INTER_LINEAR)

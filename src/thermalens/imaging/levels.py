@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from thermalens.imaging.gaps import fill_gaps
 from thermalens.imaging.geometry import shrink, size_of
 
 # The surround is a median over 21 of 64 cells along the long side: a third of the picture.
@@ -25,20 +26,6 @@ def level_and_contrast(values: np.ndarray) -> np.ndarray:
     contrast = level - _surround(level)
     spread = max(float(np.median(np.abs(contrast[::4, ::4]))), MIN_SPREAD_OF_SPAN)
     return np.stack([3 * level, _asinh(contrast / (3 * spread)) / 2]).clip(-2, 2)
-
-
-def fill_gaps(values: np.ndarray) -> np.ndarray:
-    """A float32 picture in which each gap has the nearest measured value; zeros if nothing was measured."""
-    values = np.asarray(values, np.float32)
-    gaps = ~np.isfinite(values)
-    if not gaps.any():
-        return values
-    if gaps.all():
-        return np.zeros_like(values)
-    _, nearest = cv2.distanceTransformWithLabels(
-        gaps.view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
-    )
-    return values[~gaps][nearest - 1]
 
 
 def _asinh(values: np.ndarray) -> np.ndarray:

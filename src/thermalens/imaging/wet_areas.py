@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from thermalens.imaging.levels import fill_gaps
+from thermalens.imaging.gaps import fill_gaps
 from thermalens.imaging.parts import regions
 
 # Lengths are for a picture of this long side or less, and grow with a larger one's.

@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from thermalens.models import scoring
-from thermalens.models.loading import Model, decide
+from thermalens.models.loading import Model, likeliest_labels
 
 
 class Labelled(Protocol):
@@ -71,7 +71,7 @@ class Evaluation:
 
 def predict_labels(model: Model, example: Labelled) -> np.ndarray:
     """The model's labels for an example, with background wherever the truth is not to be scored."""
-    labels = decide(model.predict(example.picture, example.thermal))
+    labels = likeliest_labels(model.predict(example.picture, example.thermal))
     labels[example.mask > len(model.card.kinds)] = 0
     return labels
 

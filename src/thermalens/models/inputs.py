@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 
 from thermalens.errors import UsageError
-from thermalens.imaging.geometry import Size, shrink, size_of
-from thermalens.imaging.levels import fill_gaps, level_and_contrast
+from thermalens.imaging.gaps import fill_gaps
+from thermalens.imaging.geometry import resize, shrink, size_of
+from thermalens.imaging.levels import level_and_contrast
 from thermalens.models.card import Card
 
 
@@ -39,14 +40,6 @@ def network_input(card: Card, *, thermal: np.ndarray | None, visible: np.ndarray
 def as_float(picture: np.ndarray) -> np.ndarray:
     """A network's input as float32. Photos stay bytes until the last moment, to spare memory."""
     return picture / np.float32(255) if picture.dtype == np.uint8 else picture
-
-
-def resize(picture: np.ndarray, size: Size) -> np.ndarray:
-    """Resize (H, W) or (H, W, C) smoothly, up or down."""
-    if size == size_of(picture):
-        return picture
-    smaller = size[0] * size[1] < picture.shape[0] * picture.shape[1]
-    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if smaller else cv2.INTER_LINEAR)
 
 
 def _scaled(picture: np.ndarray, card: Card) -> np.ndarray:

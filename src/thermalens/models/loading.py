@@ -9,9 +9,9 @@ import numpy as np
 
 from thermalens.errors import FileError, UsageError, require_extra
 from thermalens.files import naming_errors
-from thermalens.imaging.geometry import size_of
+from thermalens.imaging.geometry import resize, size_of
 from thermalens.models.card import Card
-from thermalens.models.inputs import as_float, network_input, resize
+from thermalens.models.inputs import as_float, network_input
 from thermalens.models.runtime import Run, open_model_file
 from thermalens.models.tiling import run_tiled
 
@@ -59,7 +59,7 @@ class Model:
         return self.run(padded)[:, :height, :width]
 
 
-def decide(probabilities: np.ndarray) -> np.ndarray:
+def likeliest_labels(probabilities: np.ndarray) -> np.ndarray:
     """uint8 labels (H, W) from a prediction: 0 is background and 1 is the first of `card.kinds`."""
     if probabilities.ndim == 3 and len(probabilities) > 1:
         return probabilities.argmax(0).astype(np.uint8)

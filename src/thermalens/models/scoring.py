@@ -116,11 +116,11 @@ def ssim(truth: np.ndarray, predicted: np.ndarray) -> float:
     )
 
 
-def count_defects(truth: np.ndarray, predicted: np.ndarray, *, min_cover: float = MIN_COVER) -> DefectCounts:
+def count_defects(truth: np.ndarray, predicted: np.ndarray) -> DefectCounts:
     """Count the 8-connected parts of two masks. One blanket over everything finds all, and is false."""
     _check_sizes(truth, predicted)
     truth, predicted = truth.astype(bool), predicted.astype(bool)
-    found, true = _covered(truth, predicted) >= min_cover, _covered(predicted, truth) >= min_cover
+    found, true = _covered(truth, predicted) >= MIN_COVER, _covered(predicted, truth) >= MIN_COVER
     return DefectCounts(int(found.sum()), int((~found).sum()), int((~true).sum()))
 
 

@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 
 from thermalens.imaging.checks import usable_pixels
+from thermalens.imaging.gaps import fill_gaps
 from thermalens.imaging.geometry import shrink, size_of
-from thermalens.imaging.levels import MIN_SPREAD_OF_SPAN, fill_gaps
+from thermalens.imaging.levels import MIN_SPREAD_OF_SPAN
 from thermalens.models.loading import Model
 
 SIDE_PX = 480  # A smaller thermogram is enlarged towards this, twofold at most. Sizes below are on that grid.

@@ -17,7 +17,7 @@ from thermalens.errors import ThermalensError, UsageError
 from thermalens.files import write_atomically
 from thermalens.models.card import CARD_KEY, Card
 from thermalens.models.inputs import as_float
-from thermalens.models.loading import MIN_SIDE_PX, Model, decide
+from thermalens.models.loading import MIN_SIDE_PX, Model, likeliest_labels
 from thermalens.models.runtime import open_model_file, refuse_telemetry
 from thermalens.models.scoring import confusion, defect_iou
 from thermalens.models.segmenter import WEIGHTS_PREFIX, Segmenter
@@ -176,5 +176,7 @@ def _check_agreement(model: Model, segmenter: Segmenter, pairs: Sequence[Pair]) 
 
 def _iou(model: Model, pairs: Sequence[Pair]) -> float:
     labels = len(model.card.kinds) + 1
-    counts = [confusion(mask, decide(model.predict_prepared(picture)), labels) for picture, mask in pairs]
+    counts = [
+        confusion(mask, likeliest_labels(model.predict_prepared(picture)), labels) for picture, mask in pairs
+    ]
     return defect_iou(np.sum(counts, axis=0))

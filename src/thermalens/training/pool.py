@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from thermalens.datasets.example import IGNORED, Example
-from thermalens.imaging.geometry import size_of
+from thermalens.imaging.geometry import resize_labels, size_of
 from thermalens.models.card import Card
 from thermalens.models.inputs import network_input
 from thermalens.models.loading import MIN_SIDE_PX
@@ -32,7 +32,7 @@ def prepare(card: Card, example: Example | Pair) -> Pair:
     mask = example.mask.astype(np.uint8)
     if card.input == "thermal" and example.thermal is not None:
         mask[~np.isfinite(example.thermal)] = IGNORED
-    return picture, cv2.resize(mask, size_of(picture[0]), interpolation=cv2.INTER_NEAREST_EXACT)
+    return picture, resize_labels(mask, size_of(picture[0]))
 
 
 class Pool:

@@ -8,8 +8,8 @@ import numpy as np
 from thermalens.errors import UsageError
 from thermalens.imaging.checks import usable_pixels
 from thermalens.imaging.enhancement import check_picture
+from thermalens.imaging.gaps import fill_gaps
 from thermalens.imaging.geometry import Size, resizing, size_of
-from thermalens.imaging.levels import fill_gaps
 from thermalens.imaging.motion import scale_of
 
 MIN_SIDE_PX, MAX_ASPECT = 16, 12

@@ -17,7 +17,7 @@ from thermalens.imaging.parts import label_parts
 from thermalens.inspection.processing.models import model_for, open_model
 from thermalens.inspection.processing.view import View
 from thermalens.inspection.recipe import Detector, Recipe
-from thermalens.models.loading import Model, decide
+from thermalens.models.loading import Model, likeliest_labels
 
 IN_PHOTO = Verdict("surface", "It was found in the photo.", 1.0)
 _FAINT = Verdict("surface", "The photo hardly shows it, so its width is only an upper limit.", 1.0)
@@ -123,7 +123,7 @@ def _model(view: View, recipe: Recipe) -> list[Detection]:
         classes = (probabilities > 1 / (1 + recipe.sensitivity)).view(np.uint8)
     else:
         probabilities[0] /= recipe.sensitivity
-        classes = decide(probabilities)
+        classes = likeliest_labels(probabilities)
     image: Role = "thermal" if model.card.input == "thermal" else "visible"
     roi, size = view.searched[image], size_of(classes)
     classes = classes * warp(roi, resizing(size_of(roi), size), size)

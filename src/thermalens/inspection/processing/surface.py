@@ -11,7 +11,7 @@ from thermalens.imaging.geometry import shrink, size_of
 from thermalens.inspection.processing.models import open_model
 from thermalens.inspection.recipe import Recipe
 from thermalens.models.card import Card
-from thermalens.models.loading import decide
+from thermalens.models.loading import likeliest_labels
 from thermalens.models.surface import SurfaceClassifier, fit_dominant, fit_taught, surface_mask
 
 _USUAL_CLASSES = {"pavement", "concrete", "asphalt", "road", "surface"}  # Kept when no class is named.
@@ -43,7 +43,7 @@ def surface_in(photo: np.ndarray, classifier: SurfaceClassifier | None, recipe: 
     model = open_model(recipe.surface, recipe)
     kept = _kept_labels(model.card, recipe.surface, recipe.surface_class)
     # Reduced first, so that one mask is enlarged again and not a map for each class.
-    labels = decide(model.predict(shrink(photo, model.card.long_side_px or max(photo.shape))))
+    labels = likeliest_labels(model.predict(shrink(photo, model.card.long_side_px or max(photo.shape))))
     return cv2.resize(255 * np.isin(labels, kept).view(np.uint8), size_of(photo)) > 127
 
 
