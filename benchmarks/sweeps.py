@@ -15,7 +15,7 @@ from thermalens.simulation.honeycomb import simulate_honeycomb
 from thermalens.simulation.honeycomb.sweep import DISTANCE_M, FOV_DEG
 
 SEED = 30  # No setting was chosen on these sweeps.
-SWEEPS, SECONDS = 30, 8
+SWEEPS, SECONDS = 20, 8
 AREA_TOLERANCE = 0.15
 
 

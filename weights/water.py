@@ -1,10 +1,11 @@
 """Train the shipped `water` model on simulated panels.
 
-    python weights/water.py train first --optimiser adamw
-    python weights/water.py train second --start first/last.safetensors --seed 2 --compile
-    python weights/water.py export second
+    python weights/water.py train first                                     # on a GPU
+    python weights/water.py polish second --start first/last.safetensors    # on a CPU
+    python weights/water.py export --start second/last.safetensors
 
-The shipped weights come from two such runs on part of an H100. Longer ones would do better.
+The shipped weights had 8,200 steps of `train`, before the simulator made plain panels and with a lighter
+penalty on alarms, and then `polish`. They had not stopped improving: give `train` more minutes if you can.
 """
 
 import argparse
@@ -28,8 +29,8 @@ from thermalens.models.segmenter import load_segmenter
 from thermalens.simulation.honeycomb.stills import FRAME_SIZE, random_stills
 from thermalens.simulation.honeycomb.wear import wear
 from thermalens.training.augmentation import flips
+from thermalens.training.exporting import export
 from thermalens.training.fitting import fit
-from thermalens.training.loop import LAST
 from thermalens.training.losses import cross_entropy, dice
 from thermalens.training.pool import Batch, Pair
 from thermalens.training.presets import Preset
@@ -41,14 +42,23 @@ CARD = Card(
     network=Network(name="resunet-cbam-dw", width=8),
     trained_on="Simulated honeycomb panels only: it has seen no real water.",
 )
-PRESET = Preset(minutes=8, weight_decay=0.05, checks=8)
-TRAINING, VALIDATION = 1, 2  # Streams of random numbers. The benchmarks draw from others.
-VALIDATION_PANELS = 400
+TRAIN = Preset(minutes=8.5, batch=64, learning_rate=5e-3, checks=12)
+POLISH = Preset(
+    minutes=22,
+    batch=6,
+    crop_px=176,
+    defect_share=0.15,
+    augmentation="flips",
+    learning_rate=3e-4,
+    freeze_norms=True,
+    checks=5,
+)
+TRAINING, VALIDATION, POLISHING = 1, 2, 3  # Streams of random numbers. The benchmarks draw from others.
+VALIDATION_PANELS, POLISHING_PANELS = 250, 1200
 FRESH_PANELS, VIEWS = 2, 3  # What each step adds to the pool: about what the workers make meanwhile.
-POOL_STEPS = 2500
-# The first size is compiled. The others, slower, teach that sizes need not halve evenly.
-USUAL_CROP, OTHER_CROPS, OTHER_EVERY = (192, 192), [(206, 206), (206, 206), (240, 320), (120, 160)], 10
-ALARM_WEIGHT = 0.07
+POOL_STEPS, WORKERS = 2500, 4
+CROPS = [(240, 320), (206, 206), (206, 206), (176, 240), (152, 200), (120, 160)]
+ALARM_WEIGHT = 0.1
 ALARM_CLEARANCE_PX = 8
 
 
@@ -73,13 +83,13 @@ class FreshPanels(Dataset):
         return [np.stack(part) for part in zip(*pairs, strict=True)]
 
 
-def batches(seed: int, batch: int, workers: int, device: str) -> Iterator[Batch]:
+def batches(seed: int, batch: int, device: str) -> Iterator[Batch]:
     """Crops from a pool on the device, whose oldest frames give way to new ones at every step."""
     fresh = FRESH_PANELS * VIEWS
     pictures = torch.empty(POOL_STEPS * fresh, 2, *FRAME_SIZE[::-1], dtype=torch.float16, device=device)
     masks = torch.empty_like(pictures[:, 0], dtype=torch.uint8)
     loader = DataLoader(
-        FreshPanels(seed), None, sampler=itertools.count(), num_workers=workers, collate_fn=list
+        FreshPanels(seed), None, sampler=itertools.count(), num_workers=WORKERS, collate_fn=list
     )
     rng = np.random.default_rng(seed)
     for step, new in enumerate(loader):
@@ -88,11 +98,7 @@ def batches(seed: int, batch: int, workers: int, device: str) -> Iterator[Batch]
             pool[step % POOL_STEPS * fresh :][:fresh].copy_(staged, non_blocking=True)
         if step < batch:
             continue
-        rows, columns = (
-            OTHER_CROPS[rng.integers(len(OTHER_CROPS))]
-            if (step - batch + 1) % OTHER_EVERY == 0
-            else USUAL_CROP
-        )
+        rows, columns = CROPS[rng.integers(len(CROPS))]
         top, left = rng.integers(FRAME_SIZE[1] - rows + 1), rng.integers(FRAME_SIZE[0] - columns + 1)
         chosen = torch.randint(min(step + 1, POOL_STEPS) * fresh, (batch,), device=device)
         window = np.s_[..., top : top + rows, left : left + columns]
@@ -109,48 +115,28 @@ def loss(logits: Tensor, masks: Tensor) -> Tensor:
     return 2 * cross_entropy(logits, masks) + dice(logits, masks) + ALARM_WEIGHT * alarms
 
 
-def train(options: argparse.Namespace) -> None:
-    fit(
-        CARD,
-        batches(options.seed, options.batch, options.workers, options.device),
-        examples((VALIDATION,), options.validation, 1),
-        out=options.run,
-        preset=replace(
-            PRESET,
-            minutes=options.minutes,
-            learning_rate=options.learning_rate,
-            optimiser=options.optimiser,
-            compiled=options.compile,
-        ),
-        start=options.start and load_segmenter(options.start),
-        loss=loss,
-        device=options.device,
-        seed=options.seed,
-    )
-
-
-def ship(options: argparse.Namespace) -> None:
-    from thermalens.training.exporting import export
-
-    validation = examples((VALIDATION,), options.validation, 1)
-    card = export(load_segmenter(options.run / LAST), SHIPPED_FOLDER / "water.onnx", validation)
-    print(card.model_dump_json(indent=2))
+def main(step: str, run: Path, start: Path | None, minutes: float | None, seed: int) -> None:
+    first = load_segmenter(start) if start else None
+    validation = examples((VALIDATION,), VALIDATION_PANELS, 1)
+    if step == "export":
+        print(export(first, SHIPPED_FOLDER / "water.onnx", validation).model_dump_json(indent=2))
+        return
+    if step == "train":
+        preset, device, frames = TRAIN, "cuda", batches(seed, TRAIN.batch, "cuda")
+    else:
+        preset, device, frames = POLISH, "cpu", examples((POLISHING, seed), POLISHING_PANELS, 2)
+    preset = replace(preset, minutes=minutes or preset.minutes)
+    fit(CARD, frames, validation, out=run, preset=preset, start=first, loss=loss, device=device, seed=seed)
 
 
 if __name__ == "__main__":
-    steps = {"train": train, "export": ship}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("step", choices=steps)
-    parser.add_argument("run", type=Path, help="the folder for checkpoints")
-    parser.add_argument("--start", type=Path, help="a checkpoint to go on from, with a new --seed")
-    parser.add_argument("--minutes", type=float, default=PRESET.minutes)
-    parser.add_argument("--learning-rate", type=float, default=5e-3)
-    parser.add_argument("--optimiser", choices=["muon", "adamw"], default="muon")
-    parser.add_argument("--compile", action="store_true")
-    parser.add_argument("--batch", type=int, default=64)
-    parser.add_argument("--validation", type=int, default=VALIDATION_PANELS, help="how many panels")
-    parser.add_argument("--workers", type=int, default=7)
-    parser.add_argument("--device", default="cuda")
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
-    steps[arguments.step](arguments)
+    parser.add_argument("step", choices=["train", "polish", "export"])
+    parser.add_argument("run", type=Path, nargs="?", default="run", help="the folder for checkpoints")
+    parser.add_argument("--start", type=Path, help="the checkpoint to go on from, or to export")
+    parser.add_argument("--minutes", type=float)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    if options.step != "train" and options.start is None:
+        parser.error(f"{options.step} needs --start")
+    main(**vars(options))

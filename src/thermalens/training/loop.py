@@ -16,7 +16,6 @@ from thermalens.errors import UsageError
 from thermalens.models.segmenter import Segmenter, save_segmenter
 from thermalens.training.augmentation import Augment
 from thermalens.training.losses import Loss
-from thermalens.training.muon import Muon
 from thermalens.training.pool import Batch, Pair, Pool, Validation
 from thermalens.training.presets import Preset, learning_rate
 from thermalens.training.validating import validate
@@ -70,9 +69,6 @@ class Loop(LightningModule):
         self._earlier_seconds = 0.0
         self._next_save = -math.inf
         self._losses: list[Tensor] = []
-        if job.preset.compiled:
-            torch._dynamo.config.recompile_limit = 1
-            segmenter.network.compile(dynamic=False)
         if job.preset.freeze_norms:
             for module in segmenter.modules():
                 module.training = not isinstance(module, nn.BatchNorm2d)
@@ -83,8 +79,6 @@ class Loop(LightningModule):
         if preset.optimiser == "sgd":
             return torch.optim.SGD(weights, momentum=preset.momentum, **shared)
         shared |= {"betas": (preset.momentum, 0.999), "fused": self.device.type == "cuda"}
-        if preset.optimiser == "muon":
-            return Muon(weights, **shared)
         if preset.optimiser == "adam":
             return torch.optim.Adam(weights, **shared)
         kernels = {"params": [weight for weight in weights if weight.ndim > 1]}

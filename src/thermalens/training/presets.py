@@ -23,14 +23,13 @@ class Preset:
     augmentation: Literal["none", "flips", "mild", "trivial"] = "mild"
     dilation_px: int = 0  # How far the training targets are widened.
     loss: Literal["cross-entropy", "cross-entropy+dice"] = "cross-entropy+dice"
-    optimiser: Literal["adamw", "adam", "muon", "sgd"] = "adamw"
+    optimiser: Literal["adamw", "adam", "sgd"] = "adamw"
     learning_rate: float = 2e-3
     momentum: float = 0.9
     weight_decay: float = 0.02
     schedule: Literal["cosine", "constant", "restarts"] = "cosine"
     cycle_epochs: int = 8  # The first cycle of "restarts". Each next is twice as long and half as high.
     averaging: float = 0.998  # The decay of the running average of the weights, which is what is kept.
-    compiled: bool = False  # A minute of `torch.compile`, for the first size of batch only.
     freeze_norms: bool = False  # Keep the batch norms' statistics, which a few pictures would spoil.
     checks: int = 20  # How often in a run it validates and saves.
     patience: int | None = None  # Stop after this many checks with no gain.
