@@ -123,6 +123,13 @@ def test_counts_keep_all_16_bits_and_become_degrees_only_by_a_given_scale(tmp_pa
     )
 
 
+@pytest.mark.parametrize(("unit", "celsius"), [("c", 302), ("k", 28.85), ("f", 150)])
+def test_the_user_can_name_the_stored_unit(tmp_path, unit, celsius):
+    tifffile.imwrite(tmp_path / "a.tif", np.full((4, 5), 302, np.float32))
+    capture = read(tmp_path / "a.tif", stored_unit=unit)
+    assert (capture.thermal.values[0, 0], capture.warnings) == (pytest.approx(celsius, abs=1e-3), ())
+
+
 def test_a_mosaics_gaps_are_nan(tmp_path, scene_c):
     scene_c[:20] = 0
     tifffile.imwrite(tmp_path / "a.tif", scene_c, extratags=[(42113, "s", 0, "0")])
@@ -224,6 +231,7 @@ def test_only_a_valid_range_is_kept(xmp, range_m):
         {"emisivity": 0.9},
         {"distance_m": "5"},
         {"role": "photo"},
+        {"stored_unit": "c", "kelvin_per_count": 1},
         {"range_c": (30, 20)},
         {"crop": (0, 0, 0, 5)},
         {"every": 0},

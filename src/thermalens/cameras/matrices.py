@@ -75,7 +75,8 @@ def read_matrix_frames(header: Header, options: ReadOptions, frames: slice) -> I
     parts = _frame_texts(text)
     for index in range(len(parts))[frames]:
         rows, words = _split(parts[index], header.path)
-        stated = _stated_scale(words if index == 0 else _split(parts[0], header.path)[1])
+        heading = words if index == 0 else _split(parts[0], header.path)[1]
+        stated = None if options.stored_unit else _stated_scale(heading)
         thermal, warnings = interpret(_matrix(rows), stated, options)
         yield Capture(
             thermal, None, Metadata(header.format), index if len(parts) > 1 else None, tuple(warnings)
@@ -217,6 +218,6 @@ def _stated_scale(words: list[str]) -> Scale | None:
     named = [scale for scale, pattern in _UNITS.items() if pattern.search(text)]
     if len(named) > 1 and RELATIVE not in named:
         raise FormatError(
-            f"names more than one unit ({', '.join(scale.name for scale in named)}); leave only one"
+            f"names more than one unit ({', '.join(scale.name for scale in named)}); give --stored-unit"
         )
     return named[0] if named else None

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, fields, replace
-from typing import get_args
+from typing import Literal, get_args
 
 from thermalens.capture import Radiometry, Role
 from thermalens.errors import UsageError
 
 ZERO_C_K = 273.15
+StoredUnit = Literal["c", "k", "f"]
 
 # Each numeric option with its flag and the least and greatest value that means anything.
 _LIMITS = {
@@ -19,6 +20,7 @@ _LIMITS = {
     "kelvin_per_count": ("--kelvin-per-count", 0.0001, 10.0),
 }
 FLAGS = {name: flag for name, (flag, _, _) in _LIMITS.items()} | {
+    "stored_unit": "--stored-unit",
     "palette": "--palette",
     "range_c": "--range",
 }
@@ -44,6 +46,7 @@ class ReadOptions:
     palette: str | None = None
     range_c: tuple[float, float] | None = None
     crop: tuple[int, int, int, int] | None = None  # x, y, width, height; the rest becomes NaN.
+    stored_unit: StoredUnit | None = None  # Of the numbers in a TIFF or a table.
 
     def __post_init__(self) -> None:
         for name, (flag, low, high) in _LIMITS.items():
@@ -52,6 +55,10 @@ class ReadOptions:
                 raise UsageError(f"{flag} must be a number from {low:g} to {high:g}, not {value!r}.")
         if self.role not in (None, *get_args(Role)):
             raise UsageError(f"--role must be thermal or visible, not {self.role!r}.")
+        if self.stored_unit not in (None, *get_args(StoredUnit)):
+            raise UsageError(f"--stored-unit must be c, k or f, not {self.stored_unit!r}.")
+        if self.stored_unit and self.kelvin_per_count:
+            raise UsageError("Give --stored-unit or --kelvin-per-count, not both.")
         if self.range_c is not None and not (
             len(self.range_c) == 2 and -ZERO_C_K <= self.range_c[0] < self.range_c[1] < float("inf")
         ):

@@ -31,6 +31,7 @@ FAHRENHEIT = Scale("°F", 5 / 9, -160 / 9)
 KELVIN = Scale("kelvin", 1.0, -ZERO_C_K)
 TENTHS = Scale("tenths of a degree Celsius", 0.1)
 RELATIVE = Scale("relative values", unit="relative")
+_UNITS = {"c": CELSIUS, "k": KELVIN, "f": FAHRENHEIT}
 COUNT_SCALES = (counts_of(0.04), counts_of(0.01), counts_of(0.1))
 
 
@@ -38,19 +39,23 @@ def interpret(
     numbers: np.ndarray, stated: Scale | None, options: ReadOptions
 ) -> tuple[Thermogram, list[str]]:
     """A thermogram by the user's scale, else the file's, else a guess, which a warning names."""
-    scale = counts_of(options.kelvin_per_count) if options.kelvin_per_count else stated
-    warnings = options.ignored(["kelvin_per_count"], "the file holds no radiometric calibration")
+    scale = _UNITS[options.stored_unit] if options.stored_unit else stated
+    if options.kelvin_per_count:
+        scale = counts_of(options.kelvin_per_count)
+    warnings = options.ignored(
+        ["kelvin_per_count", "stored_unit"], "the file holds no radiometric calibration"
+    )
     if scale is None:
         scale = guess_scale(numbers)
         if scale not in (CELSIUS, RELATIVE):
             warnings.append(
                 f"The file states no unit; its numbers were taken for {scale.name}, the only known scale "
-                "that gives a plausible scene. Give --kelvin-per-count if that is wrong."
+                "that gives a plausible scene. Give --stored-unit or --kelvin-per-count if that is wrong."
             )
     if scale == RELATIVE:
         warnings.append(
             "The values are relative: the file holds raw counts or levels, not temperatures. "
-            "If they are a multiple of kelvin, give --kelvin-per-count."
+            "If they have a scale, give --stored-unit or --kelvin-per-count."
         )
     with np.errstate(over="ignore", invalid="ignore"):
         values = (numbers * scale.gain + scale.offset).astype(np.float32)

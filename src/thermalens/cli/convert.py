@@ -24,6 +24,7 @@ def convert(
     distance: opt.Distance = None,
     humidity: opt.Humidity = None,
     kelvin_per_count: opt.KelvinPerCount = None,
+    stored_unit: opt.StoredUnit = None,
     role: opt.Role = None,
     palette: opt.Palette = None,
     range_c: opt.Range = None,
@@ -35,7 +36,17 @@ def convert(
     from thermalens.cameras.options import ReadOptions
 
     options = ReadOptions(
-        emissivity, reflected, air, distance, humidity, kelvin_per_count, role, palette, range_c, crop
+        emissivity,
+        reflected,
+        air,
+        distance,
+        humidity,
+        kelvin_per_count,
+        role,
+        palette,
+        range_c,
+        crop,
+        stored_unit,
     )
     batch = Batch(paths, options)
     written, warned = [], set()

@@ -41,6 +41,7 @@ def info(
     distance: opt.Distance = None,
     humidity: opt.Humidity = None,
     kelvin_per_count: opt.KelvinPerCount = None,
+    stored_unit: opt.StoredUnit = None,
     role: opt.Role = None,
     palette: opt.Palette = None,
     range_c: opt.Range = None,
@@ -51,7 +52,17 @@ def info(
     from thermalens.cameras.options import ReadOptions
 
     options = ReadOptions(
-        emissivity, reflected, air, distance, humidity, kelvin_per_count, role, palette, range_c, crop
+        emissivity,
+        reflected,
+        air,
+        distance,
+        humidity,
+        kelvin_per_count,
+        role,
+        palette,
+        range_c,
+        crop,
+        stored_unit,
     )
     batch = Batch(paths, options)
     described = []
