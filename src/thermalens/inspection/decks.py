@@ -9,8 +9,9 @@ import cv2
 import numpy as np
 
 from thermalens.imaging.contrast import RegionFigures
-from thermalens.imaging.depth.marks import Verdict
+from thermalens.imaging.depth.marks import Verdict, judge_depth
 from thermalens.imaging.geometry import window_around
+from thermalens.imaging.markings import painted_lines
 from thermalens.imaging.parts import distance_from, rim_of, sprawl
 from thermalens.inspection.processing.view import View
 
@@ -19,13 +20,14 @@ _MAX_SPRAWL = 3.0  # That of a strip ten times as long as it is wide.
 _OTHER_LIGHTNESS = 0.3  # As the logarithm of a ratio.
 _OTHER_COLOUR = 12.0  # In Cr and Cb.
 _MARGIN_PX = 12
+_ON_A_LINE = 0.7  # Of a region.
 _MIXED = 0.15  # The share of a neighbourhood that looks otherwise, from which it is not one even surface.
 
 
 def second_opinions(
     verdicts: Sequence[Verdict], labels: np.ndarray, figures: Sequence[RegionFigures], view: View
 ) -> list[Verdict]:
-    """The verdicts on the labels 1 to N of a thermogram, with each "subsurface" checked."""
+    """The verdicts on the labels 1 to N of a thermogram, checked for what lies on a deck."""
     if view.photo_on_thermal is None or view.capture.thermal is None:
         return list(verdicts)
     photo, reached = view.photo_on_thermal
@@ -33,10 +35,17 @@ def second_opinions(
     if not sample.size:
         return list(verdicts)
     usual, in_kelvin = np.median(_looks(sample)[0], axis=0), view.capture.thermal.unit == "celsius"
-    return [
-        _checked(verdict, labels == label, photo, usual, own.contrast if in_kelvin else 0.0)
-        for label, (verdict, own) in enumerate(zip(verdicts, figures, strict=True), 1)
-    ]
+    lines, opinions = painted_lines(photo), []
+    for label, (verdict, own) in enumerate(zip(verdicts, figures, strict=True), 1):
+        region, bare = labels == label, photo
+        if (painted := lines[region].mean()) > _ON_A_LINE:
+            verdict = Verdict("surface", "It lies on a painted line.", 1.0)
+        elif painted:  # A line that crosses a region is not its cause.
+            near = lines & (distance_from(region) <= _MARGIN_PX)
+            bare = cv2.inpaint(photo, near.view(np.uint8), 3, cv2.INPAINT_TELEA)
+            verdict = verdict if verdict.depth == "subsurface" else judge_depth(region, bare, valid=reached)
+        opinions.append(_checked(verdict, region, bare, usual, own.contrast if in_kelvin else 0.0))
+    return opinions
 
 
 def _checked(

@@ -66,7 +66,7 @@ def carriageway(
         for layer in vehicle((rng.choice([-1.8, 1.8]), rng.uniform(-4, 4) - frame * _STEP_M), rng, frame)
     ]
     site = Site((-3.5, -length_m - 3, 3.5, 3), rng, size_m=0.4)
-    site.keep_clear(*lines, *joints, *shadows, *parked)
+    site.keep_clear(*joints, *shadows, *parked)
     planted = site.plant(delaminations=count * 2 // 3 + 1, stains=count // 3 + 1, cracks=count // 4 + 1)
     tracks = [
         Layer(box(x - 0.25, start, x + 0.25, end), None, (0.95,) * 3, 0.25, 0.2, 0.2)
