@@ -14,9 +14,9 @@ from PIL import Image
 
 import thermalens
 from benchmarks.common import cpu_ms, print_table, samples
-from thermalens.cameras import video
+from thermalens.cameras.formats import video
+from thermalens.cameras.formats.screen import is_screen, read_screen, study_screen
 from thermalens.cameras.options import ReadOptions
-from thermalens.cameras.screen import is_screen, read_screen, study_screen
 from thermalens.imaging.palettes import PALETTES, display_range
 from thermalens.imaging.screens.basics import nearest_colours
 from thermalens.simulation.screen import ScreenStyle, render_screen

@@ -1,6 +1,7 @@
 """Reading users' text files, and writing files so that a crash leaves the old one or the new one."""
 
 import os
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -55,3 +56,8 @@ def write_atomically(path: Path, content: bytes | str, *, durable: bool = False)
         if durable:
             file.flush()
             os.fsync(file.fileno())
+
+
+def folded(name: str) -> str:
+    """Windows ignores case, macOS spells accents its own way, and pasted spaces may be no-break ones."""
+    return unicodedata.normalize("NFKC", name).casefold()

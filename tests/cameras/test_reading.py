@@ -10,8 +10,8 @@ from PIL import Image, ImageOps
 
 from thermalens import read, read_frames
 from thermalens.cameras.decoding import upright, upright_homography
+from thermalens.cameras.metadata.tags import read_tags
 from thermalens.cameras.reading import count_frames
-from thermalens.cameras.tags import read_tags
 from thermalens.capture import Metadata, Pose
 from thermalens.errors import FileError, UsageError
 from thermalens.imaging.geometry import transform

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from thermalens.cameras.formats.video import write_video
 from thermalens.cameras.options import ReadOptions
 from thermalens.cameras.scanning import open_source, scan
-from thermalens.cameras.video import write_video
 from thermalens.capture import Metadata
 from thermalens.errors import FileError
 from thermalens.simulation.dji_file import write_dji

@@ -3,8 +3,8 @@ import cv2
 import numpy as np
 import pytest
 
+from thermalens.cameras.formats.video import count_frames, is_video, read_frames, write_video
 from thermalens.cameras.options import ReadOptions
-from thermalens.cameras.video import count_frames, is_video, read_frames, write_video
 from thermalens.errors import FileError, UsageError
 from thermalens.simulation.fields import smooth_noise
 from thermalens.simulation.screen import ScreenStyle, render_screen

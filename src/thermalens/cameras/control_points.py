@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
-from unicodedata import normalize
 
 import numpy as np
 
 from thermalens.errors import FileError, UsageError
+from thermalens.files import folded
 from thermalens.imaging.alignment import from_points
 from thermalens.tables import Row, read_table
 
@@ -47,7 +47,7 @@ def _file(row: Row) -> str:
 
 
 def _parts(name: str) -> Name:
-    return PurePosixPath(normalize("NFC", name).replace("\\", "/").casefold()).parts
+    return PurePosixPath(folded(name).replace("\\", "/")).parts
 
 
 def _names(thermogram: Path) -> list[Name]:

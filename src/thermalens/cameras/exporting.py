@@ -7,9 +7,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 from PIL.ExifTags import Base
 
-from thermalens.cameras.rasters import UNIT_DESCRIPTIONS
-from thermalens.cameras.scales import CELSIUS, guess_scale
-from thermalens.cameras.tag_writing import exif_of, xmp_of
+from thermalens.cameras.formats.rasters import UNIT_DESCRIPTIONS
+from thermalens.cameras.formats.scales import CELSIUS, guess_scale
+from thermalens.cameras.metadata.writing import exif_of, xmp_of
 from thermalens.capture import Metadata, Thermogram
 from thermalens.imaging.palettes import colourise, display_range
 

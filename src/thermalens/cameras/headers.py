@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import BinaryIO, Literal
 
 from thermalens.cameras.decoding import FormatError, check_size
-from thermalens.cameras.dji_families import identify_family
-from thermalens.cameras.fff import FFF_MAGIC, PIECE_HEAD_BYTES, PIECE_PREFIX
-from thermalens.cameras.jpeg import JPEG_MAGIC, JpegHead, read_jpeg_head
-from thermalens.cameras.tags import XMP_PREFIX, Tags, read_tags
+from thermalens.cameras.formats.dji_families import identify_family
+from thermalens.cameras.formats.fff import FFF_MAGIC, PIECE_HEAD_BYTES, PIECE_PREFIX
+from thermalens.cameras.formats.jpeg import JPEG_MAGIC, JpegHead, read_jpeg_head
+from thermalens.cameras.metadata.tags import XMP_PREFIX, Tags, read_tags
 from thermalens.imaging.geometry import Size
 
 PNG_MAGIC = b"\x89PNG\r\n\x1a\n"
@@ -64,7 +64,7 @@ def _identify(path: Path, file: BinaryIO, head: bytes) -> Header:
         return _tiff_header(path, file)
     if header := _plain_header(path, file, head):
         return header
-    from thermalens.cameras.video import is_video
+    from thermalens.cameras.formats.video import is_video
 
     return Header(path, "video", "Video") if is_video(head) else Header(path, "other", "Table")
 

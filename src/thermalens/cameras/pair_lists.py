@@ -1,12 +1,12 @@
 """The user's own list of pairs: a table with the columns `thermal` and `visible`."""
 
 import os
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from thermalens.errors import FileError
+from thermalens.files import folded
 from thermalens.tables import Row, read_table
 
 
@@ -18,18 +18,18 @@ def read_pair_list(path: Path, files: Sequence[Path], roots: Sequence[Path]) -> 
     known = {file.resolve(): file for file in files}
     by_name = defaultdict(list)
     for file in files:
-        by_name[_fold(file.name)].append(file)
+        by_name[folded(file.name)].append(file)
 
     def find(row: Row, column: str) -> Path:
         cell = row[column].replace("\\", "/")
         for folder in (path.parent, *roots):
             if os.path.isfile(folder / cell):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
                 return known.get((folder / cell).resolve(), folder / cell)
-        ending = _fold("/" + cell.removeprefix("./"))
+        ending = folded("/" + cell.removeprefix("./"))
         found = [
             file
             for file in by_name[ending.rpartition("/")[2]]
-            if _fold(f"/{file.as_posix()}").endswith(ending)
+            if folded(f"/{file.as_posix()}").endswith(ending)
         ]
         if len(found) > 1:
             raise row.error(f"{len(found)} files are called {row[column]!r}; give its folder too")
@@ -47,8 +47,3 @@ def read_pair_list(path: Path, files: Sequence[Path], roots: Sequence[Path]) -> 
     if not pairs:
         raise FileError(path, "lists no pairs")
     return pairs
-
-
-def _fold(name: str) -> str:
-    """Windows ignores case, macOS spells accents its own way, and pasted spaces may be no-break ones."""
-    return unicodedata.normalize("NFKC", name).casefold()

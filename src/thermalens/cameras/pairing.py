@@ -53,9 +53,8 @@ def match_names(paths: Sequence[Path]) -> tuple[dict[Path, Path], dict[Path, Rol
     for path in paths:
         text = path.absolute().with_suffix("").as_posix().lower()
         for word in _ROLE_WORD.finditer(text):
-            slots[text[: word.start()], text[word.end() :]][
-                "thermal" if word["thermal"] else "visible"
-            ].append(path)
+            slot = slots[text[: word.start()], text[word.end() :]]
+            slot["thermal" if word["thermal"] else "visible"].append(path)
     matched = {key: slot for key, slot in slots.items() if len(slot) == 2}
     pairs = {thermal: slot["visible"][0] for slot in matched.values() for thermal in slot["thermal"]}
     places = {before for before, _ in matched}

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from thermalens.cameras.decoding import FormatError, decoding, upright, upright_size
+from thermalens.cameras.formats.jpeg import JPEG_MAGIC
 from thermalens.cameras.headers import TIFF_MAGICS
-from thermalens.cameras.jpeg import JPEG_MAGIC
 from thermalens.capture import Photo
 from thermalens.imaging.geometry import Size
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from thermalens.cameras import dji, flir, matrices, pictures, rasters
 from thermalens.cameras.decoding import FormatError, decoding
+from thermalens.cameras.formats import dji, flir, matrices, pictures, rasters
 from thermalens.cameras.headers import Header, Kind, read_header
 from thermalens.cameras.options import FLAGS, ReadOptions
 from thermalens.capture import Capture, Thermogram
@@ -36,7 +36,7 @@ def _still(read_one: Callable[[Header, ReadOptions], Capture]) -> Reader:
 
 
 def _video_frames(header: Header, options: ReadOptions, frames: slice) -> Iterator[Capture]:
-    from thermalens.cameras import video
+    from thermalens.cameras.formats import video
 
     ignored = options.ignored(["palette", "range_c"], "a video holds no calibration")
     for capture in video.read_frames(
@@ -46,7 +46,7 @@ def _video_frames(header: Header, options: ReadOptions, frames: slice) -> Iterat
 
 
 def _count_video_frames(header: Header) -> int:
-    from thermalens.cameras import video
+    from thermalens.cameras.formats import video
 
     return video.count_frames(header.path)
 

@@ -1,6 +1,5 @@
 """A data set as folders: images/ (or visible/ and thermal/), masks/, and optionally roi/ and index.csv."""
 
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,7 @@ from thermalens.cameras.walking import natural_key
 from thermalens.datasets.example import Entry
 from thermalens.datasets.masks import read_mask
 from thermalens.errors import FileError
-from thermalens.files import naming_errors, read_text
+from thermalens.files import folded, naming_errors, read_text
 from thermalens.tables import read_table
 
 SPLIT_NAMES = {
@@ -107,4 +106,4 @@ def _some(names: Iterable[str]) -> str:
 
 
 def _key(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return " ".join(folded(name).split())

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from thermalens.cameras.fff import ENTRY_BYTES, FFF_MAGIC, PIECE_PREFIX, Record
-from thermalens.cameras.flir import PICTURE_HEAD_BYTES
+from thermalens.cameras.formats.fff import ENTRY_BYTES, FFF_MAGIC, PIECE_PREFIX, Record
+from thermalens.cameras.formats.flir import PICTURE_HEAD_BYTES
+from thermalens.cameras.formats.planck import Calibration
 from thermalens.cameras.options import ZERO_C_K
-from thermalens.cameras.planck import Calibration
 from thermalens.capture import Metadata, Radiometry
 from thermalens.files import replacing, write_atomically
 from thermalens.imaging.geometry import size_of, transform

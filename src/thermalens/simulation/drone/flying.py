@@ -86,9 +86,8 @@ def _views(part: Part, rng: np.random.Generator, *, rtk: bool) -> Iterator[tuple
         turn = camera_axes(*angles).T @ square
         east, south, down = part.to_world(eye)
         drift_m += rng.normal(0, 0.0 if rtk else 0.1, 2)
-        lat, lon = to_lat_lon(_ORIGIN, (drift_m + rng.normal([east, south], 0.02 if rtk else 0.3))[None])[
-            0
-        ].tolist()
+        recorded_m = drift_m + rng.normal([east, south], 0.02 if rtk else 0.3)
+        lat, lon = to_lat_lon(_ORIGIN, recorded_m[None])[0].tolist()
         yaw_deg, pitch_deg, roll_deg = (angles + rng.normal([compass_deg, 0, 0], [0.5, 0.3, 0.3])).tolist()
         range_m = -eye[2] / turn[2, 2] * rng.normal(1, 0.005)
         pose = Pose(

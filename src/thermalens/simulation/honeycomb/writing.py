@@ -47,7 +47,7 @@ def simulate_honeycomb(
 
 def write_sweep(out: Path, name: str, sweep: Sweep, style: ScreenStyle) -> dict[str, object]:
     """Write a sweep's video, the labels of its whole panel and each frame's view of it; give its truth."""
-    from thermalens.cameras.video import write_video
+    from thermalens.cameras.formats.video import write_video
 
     write_video(out / "card" / f"{name}.mp4", _screens(sweep, style), FPS, crf=23)
     _write_picture(out / "masks" / f"{name}.png", sweep.panel.water.astype(np.uint8))

@@ -3,8 +3,8 @@
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 
-from thermalens.cameras.optics import THERMAL_SENSORS_MM, film_width_mm
-from thermalens.cameras.tags import RTK_FIXED
+from thermalens.cameras.metadata.optics import THERMAL_SENSORS_MM, film_width_mm
+from thermalens.cameras.metadata.tags import RTK_FIXED
 from thermalens.capture import Metadata, Pose, Role
 from thermalens.imaging.geometry import Size
 from thermalens.imaging.ground import focal_length

@@ -17,14 +17,14 @@ from thermalens.cameras.decoding import (
     upright_homography,
     upright_size,
 )
-from thermalens.cameras.fff import Record, byte_order, find_containers
+from thermalens.cameras.formats.fff import Record, byte_order, find_containers
+from thermalens.cameras.formats.jpeg import JPEG_MAGIC, read_jpeg_head
+from thermalens.cameras.formats.planck import Calibration
 from thermalens.cameras.headers import PNG_MAGIC, Header, png_size
-from thermalens.cameras.jpeg import JPEG_MAGIC, read_jpeg_head
-from thermalens.cameras.optics import plausible_fov, turned_fov_deg
+from thermalens.cameras.metadata.optics import plausible_fov, turned_fov_deg
+from thermalens.cameras.metadata.tags import Tags, clean_text, number, position
 from thermalens.cameras.options import RADIOMETRY, ZERO_C_K, ReadOptions
 from thermalens.cameras.photos import decode_picture, lazy_photo
-from thermalens.cameras.planck import Calibration
-from thermalens.cameras.tags import Tags, clean_text, number, position
 from thermalens.capture import Capture, Metadata, Photo, Pose, Radiometry, Thermogram
 from thermalens.imaging.geometry import Size, resizing, size_of, translation
 

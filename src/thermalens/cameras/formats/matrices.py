@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from thermalens.cameras.decoding import FormatError
+from thermalens.cameras.formats.scales import CELSIUS, FAHRENHEIT, KELVIN, RELATIVE, Scale, interpret
 from thermalens.cameras.headers import Header
 from thermalens.cameras.options import ReadOptions
-from thermalens.cameras.scales import CELSIUS, FAHRENHEIT, KELVIN, RELATIVE, Scale, interpret
 from thermalens.capture import Capture, Metadata
 from thermalens.errors import FileError
 from thermalens.files import read_text
@@ -124,13 +124,11 @@ def _split(text: str, path: Path) -> tuple[list[_Line], list[str]]:
             breaks.append(number)
     while rows and rows[0].labelled and rows[0].filled < rows[-1].filled / 2:
         del rows[0]  # A setting, such as "Size, 640, 480".
+    if len(rows) < _MIN_SIDE:
+        raise _NoMatrixError(_UNKNOWN)
     names = {re.sub(r"[\d.]+", "", cell) for cell in heading[1:] if cell}
-    if len(rows) < _MIN_SIDE or (
-        len(names) > 1 and len(list(filter(None, heading))) >= len(rows[-1].values) - 1
-    ):
-        raise _NoMatrixError(
-            _UNKNOWN if len(rows) < _MIN_SIDE else "has named columns, not one for each pixel"
-        )
+    if len(names) > 1 and sum(map(bool, heading)) >= len(rows[-1].values) - 1:
+        raise _NoMatrixError("has named columns, not one for each pixel")
     if inner := [number for number in breaks if rows[0].number < number < rows[-1].number]:
         raise FormatError(f"has text in line {inner[0]}, among the rows of pixels")
     if separator == ",":
@@ -200,11 +198,8 @@ def _matrix(rows: list[_Line]) -> np.ndarray:
         raise FormatError(f"has text in line {line}, column 1, where a number should be")
     filled = np.flatnonzero(~np.isnan(matrix).all(axis=0))
     matrix = matrix[:, filled[0] : filled[-1] + 1] if len(filled) else matrix
-    return (
-        matrix[:, 1:]
-        if matrix.shape[1] > 1 and _counts_up(matrix[:, 0]) and not _counts_up(matrix[:, 1])
-        else matrix
-    )
+    numbered = matrix.shape[1] > 1 and _counts_up(matrix[:, 0]) and not _counts_up(matrix[:, 1])
+    return matrix[:, 1:] if numbered else matrix
 
 
 def _counts_up(values: np.ndarray) -> bool:

@@ -9,8 +9,8 @@ from datetime import datetime
 from typing import Any, BinaryIO
 
 from thermalens.cameras.decoding import upright_size
-from thermalens.cameras.exif import Tag, read_exif
-from thermalens.cameras.optics import Lens, photo_fov_deg, thermal_fov_deg, turned_fov_deg
+from thermalens.cameras.metadata.exif import Tag, read_exif
+from thermalens.cameras.metadata.optics import Lens, photo_fov_deg, thermal_fov_deg, turned_fov_deg
 from thermalens.capture import Metadata, Pose, Role
 from thermalens.imaging.geometry import Size
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from thermalens.cameras.jpeg import JpegHead
+from thermalens.cameras.formats.jpeg import JpegHead
 from thermalens.cameras.options import ZERO_C_K, ReadOptions
 from thermalens.capture import Radiometry
 

@@ -31,7 +31,7 @@ def evident_role(header: Header) -> Role | None:
 
 
 def role_by_content(header: Header, options: ReadOptions) -> Role:
-    from thermalens.cameras.screen import is_screen
+    from thermalens.cameras.formats.screen import is_screen
 
     return "thermal" if header.grey or is_screen(as_photo(header).decode(_GLANCE_PX), options) else "visible"
 
@@ -44,7 +44,7 @@ def read_picture(header: Header, options: ReadOptions) -> Capture:
     role = options.role or evident_role(header)
     if role == "visible":
         return read_photo(header)
-    from thermalens.cameras.screen import read_screen
+    from thermalens.cameras.formats.screen import read_screen
 
     screen = read_screen(as_photo(header).decode(None), replace(options, role=role))
     if screen is None:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from thermalens.cameras.decoding import FormatError, check_size, upright
+from thermalens.cameras.formats.scales import CELSIUS, RELATIVE, Scale, counts_of, interpret
 from thermalens.cameras.headers import Header
+from thermalens.cameras.metadata.tags import Tags, number
 from thermalens.cameras.options import ReadOptions
 from thermalens.cameras.photos import decode_picture
-from thermalens.cameras.scales import CELSIUS, RELATIVE, Scale, counts_of, interpret
-from thermalens.cameras.tags import Tags, number
 from thermalens.capture import Capture
 
 UNIT_DESCRIPTIONS = {"celsius": "Temperatures in degrees Celsius", "relative": "Relative values"}
@@ -61,9 +61,8 @@ def _stated_scale(tags: Tags) -> Scale | None:
     gain = number(tags.xmp.get("TlinearGain"), 0, 10)
     if gain is not None:
         return counts_of(gain) if gain else RELATIVE
-    return {UNIT_DESCRIPTIONS["celsius"]: CELSIUS, UNIT_DESCRIPTIONS["relative"]: RELATIVE}.get(
-        tags.description
-    )
+    described = {UNIT_DESCRIPTIONS[scale.unit]: scale for scale in (CELSIUS, RELATIVE)}
+    return described.get(tags.description)
 
 
 def _capture(

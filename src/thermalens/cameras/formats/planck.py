@@ -1,6 +1,6 @@
 """FLIR's radiometric model: between a sensor's counts and the temperature of a surface."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
@@ -42,15 +42,12 @@ class Calibration:
 
         The air is crossed once, over the whole distance: that is what matches FLIR's own exports.
         """
-        emissivity, reflected_c, air_c, distance_m, humidity_pct = np.array(
-            list(vars(settings).values()), float
-        )
+        emissivity, reflected_c, air_c, distance_m, humidity_pct = np.array(astuple(settings), float)
         water = (
             humidity_pct / 100 * np.exp(1.5587 + air_c * (0.06939 + air_c * (-2.7816e-4 + air_c * 6.8455e-7)))
         )
         bands = np.exp(-np.sqrt(distance_m) * (np.array(self.alpha) + np.array(self.beta) * np.sqrt(water)))
         tau, window = bands @ [self.x, 1 - self.x], self.window_transmission
         shares = np.array([1 - window, window * (1 - tau), window * tau * (1 - emissivity)])
-        return emissivity * tau * window, shares @ self._black_body(
-            np.array([self.window_c, air_c, reflected_c])
-        )
+        stray = shares @ self._black_body(np.array([self.window_c, air_c, reflected_c]))
+        return emissivity * tau * window, stray
