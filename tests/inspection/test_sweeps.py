@@ -5,7 +5,11 @@ import pytest
 
 import thermalens
 from tests.planting import CAMERA, wall
+from thermalens.cameras.scanning import open_source
+from thermalens.errors import FileError
 from thermalens.imaging.outlines import to_polygon
+from thermalens.inspection import units
+from thermalens.inspection.processing import process
 from thermalens.simulation.fields import smooth_noise
 from thermalens.simulation.flir_file import write_flir, write_seq
 
@@ -64,3 +68,19 @@ def test_a_sweep_split_into_two_files_is_one_map(tmp_path):
     write_seq(tmp_path / "card" / "b.seq", frames[7:], metadata=CAMERA)
     inspection = inspect(tmp_path)
     assert (len(inspection.planes), len(inspection.findings)) == (1, 2)
+
+
+def test_the_frames_on_either_side_of_a_damaged_stretch_are_not_taken_for_neighbours(tmp_path, monkeypatch):
+    def damaged(*arguments, **options):
+        for capture in open_source(*arguments, **options):
+            if capture.frame == 7:
+                raise FileError(arguments[0].path, "is damaged")
+            yield capture
+
+    monkeypatch.setattr(units, "RUN_LENGTH", 10)
+    monkeypatch.setattr(process, "open_source", damaged)
+    write_seq(tmp_path / "card" / "sweep.seq", views(OUT), metadata=CAMERA)
+    captures = {capture.frame: capture for capture in inspect(tmp_path).captures}
+    before, after = (np.array(captures[frame].to_plane["thermal"]) for frame in (6, 10))
+    assert captures[6].plane == captures[10].plane
+    assert (np.linalg.inv(before) @ after)[0, 2] == pytest.approx(4 * 14, abs=2)

@@ -51,12 +51,7 @@ def link_captures(examined: Sequence[Examined], runner: Runner) -> Links:
     """Homographies between captures, by their places in `examined`."""
     captures = [one.capture for one in examined]
     series = _series(captures)
-    links = {
-        (before, index): np.array(step)
-        for members in series
-        for before, index in pairwise(members)
-        if (step := examined[index].to_previous) is not None
-    }
+    links = {pair: step for members in series for pair, step in _steps(members, examined)}
     stills = [pair for own in series if captures[own[0]].frame is None for pair in _still_pairs(own)]
     links |= _register(dict.fromkeys([*stills, *_seams(series, captures)]), captures, runner)
 
@@ -121,6 +116,15 @@ def _series(captures: Sequence[CaptureResult]) -> list[list[int]]:
             recording = None if capture.frame is None else frame_of(capture.id)[0]
             series[recording, capture.size, capture.metadata.camera].append(index)
     return list(series.values())
+
+
+def _steps(frames: list[int], examined: Sequence[Examined]) -> Iterator[tuple[Pair, np.ndarray]]:
+    """The steps that the workers followed, but for those to a frame that damage has left out."""
+    gaps = np.diff([examined[index].capture.frame or 0 for index in frames])
+    every = min(gaps, default=0)
+    for pair, gap in zip(pairwise(frames), gaps, strict=True):
+        if (step := examined[pair[1]].to_previous) is not None and gap == every:
+            yield pair, np.array(step)
 
 
 def _still_pairs(stills: list[int]) -> Iterator[Pair]:
