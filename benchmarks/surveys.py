@@ -22,7 +22,7 @@ import shapely
 
 from benchmarks.common import print_table
 from thermalens import inspect
-from thermalens.imaging.earth import to_metres
+from thermalens.imaging.mapping.earth import to_metres
 from thermalens.imaging.outlines import to_polygon
 from thermalens.inspection.results import Finding, Inspection
 from thermalens.simulation.drone import simulate_bridge, simulate_road

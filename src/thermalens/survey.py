@@ -12,7 +12,6 @@ from thermalens.errors import FileError, ThermalensError, UsageError
 from thermalens.inspection.cache import Progress, Runner
 from thermalens.inspection.carrying import carry_over
 from thermalens.inspection.deciding import decide
-from thermalens.inspection.flights import lay_out_survey
 from thermalens.inspection.folder import (
     INSPECTION,
     check_ours,
@@ -25,7 +24,8 @@ from thermalens.inspection.folder import (
     sweep,
 )
 from thermalens.inspection.gathering import gather
-from thermalens.inspection.merge import merge
+from thermalens.inspection.merging.flights import lay_out_survey
+from thermalens.inspection.merging.merge import merge
 from thermalens.inspection.pictures import store_logo, stored_names
 from thermalens.inspection.processing.models import model_notes, with_model
 from thermalens.inspection.processing.surface import check_surface

@@ -10,8 +10,8 @@ from thermalens import read, read_frames
 from thermalens.cameras.options import ReadOptions
 from thermalens.cameras.scanning import scan
 from thermalens.imaging.alignment import usable_photo
-from thermalens.imaging.earth import to_metres
-from thermalens.imaging.ground import locate
+from thermalens.imaging.mapping.earth import to_metres
+from thermalens.imaging.mapping.ground import locate
 
 
 @pytest.fixture(scope="module")

@@ -7,8 +7,8 @@ import shapely
 
 from benchmarks.staging import inspection_of, stage_survey, stored_capture
 from thermalens.capture import Metadata, Pose
-from thermalens.imaging.earth import to_lat_lon
 from thermalens.imaging.geometry import transform, translation
+from thermalens.imaging.mapping.earth import to_lat_lon
 from thermalens.imaging.outlines import trace
 from thermalens.imaging.palettes import PALETTES
 from thermalens.inspection.recipe import RECIPES

@@ -11,7 +11,7 @@ import shapely
 import thermalens
 from benchmarks.staging import finding_of, inspection_of, stage_survey, stored_capture
 from tests.planting import wall, write_card
-from thermalens.imaging.earth import to_metres
+from thermalens.imaging.mapping.earth import to_metres
 from thermalens.inspection.measure import measure_outline
 from thermalens.inspection.recipe import RECIPES, Recipe
 from thermalens.inspection.results import Limits, Location, Plane, Scale, Skipped, to_matrix

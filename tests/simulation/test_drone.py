@@ -5,9 +5,9 @@ import pytest
 
 from thermalens import read
 from thermalens.errors import UsageError
-from thermalens.imaging.earth import to_metres
 from thermalens.imaging.geometry import transform
-from thermalens.imaging.ground import locate
+from thermalens.imaging.mapping.earth import to_metres
+from thermalens.imaging.mapping.ground import locate
 from thermalens.simulation.drone import simulate_bridge, simulate_road
 
 

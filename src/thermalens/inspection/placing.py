@@ -7,9 +7,9 @@ import numpy as np
 import shapely
 
 from thermalens.capture import Capture, Role
-from thermalens.imaging.earth import to_lat_lon, to_metres
 from thermalens.imaging.geometry import transform
-from thermalens.imaging.ground import Basis, Placement, locate
+from thermalens.imaging.mapping.earth import to_lat_lon, to_metres
+from thermalens.imaging.mapping.ground import Basis, Placement, locate
 from thermalens.imaging.outlines import to_polygon
 from thermalens.inspection.recipe import Recipe
 from thermalens.inspection.results import CaptureResult, Location, Plane, Scale, Sighting, to_matrix

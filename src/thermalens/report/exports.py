@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
-from thermalens.imaging.earth import to_lat_lon
+from thermalens.imaging.mapping.earth import to_lat_lon
 from thermalens.inspection.results import CaptureResult, Finding, Inspection, Location
 from thermalens.report.wording import F_PER_K, to_fahrenheit
 

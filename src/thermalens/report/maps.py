@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from thermalens.imaging.earth import to_metres
 from thermalens.imaging.geometry import Size, corners, transform, translation
+from thermalens.imaging.mapping.earth import to_metres
 from thermalens.imaging.outlines import extent, to_polygon
 from thermalens.inspection.results import CaptureResult, Finding, Inspection, Plane
 from thermalens.report.drawing import svg_line, svg_path

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from thermalens.imaging.geometry import Size
-from thermalens.imaging.ground import focal_length
+from thermalens.imaging.mapping.ground import focal_length
 
 FILM_DIAGONAL_MM = math.hypot(36, 24)
 PLAUSIBLE_FOV_DEG = (1.0, 130.0)

@@ -7,7 +7,7 @@ from thermalens.cameras.metadata.optics import THERMAL_SENSORS_MM, film_width_mm
 from thermalens.cameras.metadata.tags import RTK_FIXED
 from thermalens.capture import Metadata, Pose, Role
 from thermalens.imaging.geometry import Size
-from thermalens.imaging.ground import focal_length
+from thermalens.imaging.mapping.ground import focal_length
 
 _XMP = (
     '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'

@@ -13,7 +13,7 @@ from thermalens.cameras.scanning import open_source
 from thermalens.capture import Capture
 from thermalens.errors import FileError, ThermalensError, as_clause
 from thermalens.imaging.geometry import Size
-from thermalens.imaging.poses import shared_share
+from thermalens.imaging.mapping.poses import shared_share
 from thermalens.imaging.registration.following import Follower
 from thermalens.inspection.cache import Cached
 from thermalens.inspection.pictures import CAPTURES, store_photo, store_thermogram, stored_names, stored_path

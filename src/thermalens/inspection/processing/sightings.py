@@ -2,8 +2,8 @@
 
 from thermalens.imaging.contrast import RegionFigures, measure_regions
 from thermalens.imaging.depth.marks import Verdict, judge_depth
-from thermalens.inspection.decks import second_opinions
 from thermalens.inspection.measure import bounded, measure_labels
+from thermalens.inspection.processing.decks import second_opinions
 from thermalens.inspection.processing.detectors import DETECTORS, IN_PHOTO, Detection
 from thermalens.inspection.processing.view import View
 from thermalens.inspection.rating import ranked

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from thermalens.imaging.ground import camera_axes
+from thermalens.imaging.mapping.ground import camera_axes
 from thermalens.simulation.drone.defects import Site, joint
 from thermalens.simulation.drone.flying import FULL_PHOTO, SMALL_PHOTO, Part, fly
 from thermalens.simulation.drone.painting import Layer, Material, box, material

@@ -12,9 +12,9 @@ import numpy as np
 
 from thermalens.capture import Pose
 from thermalens.files import write_atomically
-from thermalens.imaging.earth import to_lat_lon
 from thermalens.imaging.geometry import Size
-from thermalens.imaging.ground import camera_axes, camera_matrix
+from thermalens.imaging.mapping.earth import to_lat_lon
+from thermalens.imaging.mapping.ground import camera_axes, camera_matrix
 from thermalens.simulation.dji_file import METADATA, dji_name, write_dji
 from thermalens.simulation.drone.defects import Defect
 from thermalens.simulation.drone.painting import Layer, homography_at, paint

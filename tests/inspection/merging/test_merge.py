@@ -6,8 +6,8 @@ import shapely
 from thermalens.capture import Metadata
 from thermalens.imaging.geometry import corners, translation
 from thermalens.imaging.outlines import from_polygon, to_polygon
-from thermalens.inspection.merge import merge
-from thermalens.inspection.planes import Layout
+from thermalens.inspection.merging.merge import merge
+from thermalens.inspection.merging.planes import Layout
 from thermalens.inspection.processing.process import Examined
 from thermalens.inspection.results import CaptureResult, Extent, Sighting
 

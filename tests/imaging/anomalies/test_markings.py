@@ -1,7 +1,7 @@
 import numpy as np
 
 from thermalens import find_anomalies
-from thermalens.imaging.markings import painted_lines, without_markings
+from thermalens.imaging.anomalies.markings import painted_lines, without_markings
 
 
 def test_a_delamination_under_a_lane_line_stays_whole(rng):

@@ -9,7 +9,7 @@ from benchmarks.surveys import Score
 from tests.planting import wall
 from thermalens import inspect
 from thermalens.capture import Pose
-from thermalens.imaging.earth import to_lat_lon, to_metres
+from thermalens.imaging.mapping.earth import to_lat_lon, to_metres
 from thermalens.simulation.dji_file import METADATA, write_dji
 from thermalens.simulation.drone import simulate_bridge, simulate_road
 

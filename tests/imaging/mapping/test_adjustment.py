@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from thermalens.imaging.adjustment import Tie, adjust
 from thermalens.imaging.geometry import transform
+from thermalens.imaging.mapping.adjustment import Tie, adjust
 
 SQUARE = np.array([[-2.0, -2], [2, -2], [2, 2], [-2, 2]])
 

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from thermalens.capture import Pose
-from thermalens.imaging.earth import to_lat_lon, to_metres
 from thermalens.imaging.geometry import transform
-from thermalens.imaging.ground import locate
+from thermalens.imaging.mapping.earth import to_lat_lon, to_metres
+from thermalens.imaging.mapping.ground import locate
 
 SIZE = (201, 101)
 FOV_DEG = float(2 * np.degrees(np.arctan(100.5 / 100)))  # A focal length of 100 pixels.

@@ -13,7 +13,7 @@ from thermalens.imaging.geometry import translation
 from thermalens.imaging.outlines import to_polygon, trace
 from thermalens.imaging.parts import regions
 from thermalens.imaging.wet_areas import tie_together
-from thermalens.inspection.matching import Placed
+from thermalens.inspection.merging.matching import Placed
 
 _LEAST_FRAMES = 2
 # A defect is seen for this share of the way that the camera travels with its place in view. Counting
@@ -160,12 +160,7 @@ class _Grid:
         total = np.zeros(self.size[::-1], np.float32)
         parts, owners = shapely.get_parts(shapes, return_index=True)
         for part, owner in zip(parts, owners, strict=True):
-            rings = [
-                np.rint(((shapely.get_coordinates(ring) - self.origin) / self.cell - 0.5) * 16).astype(
-                    np.int32
-                )
-                for ring in shapely.get_rings(part)
-            ]
+            rings = [self._sixteenths(ring) for ring in shapely.get_rings(part)]
             cover = cv2.fillPoly(np.zeros(total.shape, np.uint8), rings, 1, shift=4)
             cv2.add(total, float(weights[owner]), total, cover)
         return total
@@ -173,3 +168,8 @@ class _Grid:
     def shapes(self, mask: np.ndarray) -> list[shapely.Geometry]:
         to_plane = translation(*self.origin) @ np.diag([self.cell, self.cell, 1]) @ translation(0.5, 0.5)
         return [to_polygon(outline, to_plane) for outline in trace(mask)]
+
+    def _sixteenths(self, ring: shapely.Geometry) -> np.ndarray:
+        """A ring in sixteenths of a cell, as OpenCV draws it."""
+        cells = (shapely.get_coordinates(ring) - self.origin) / self.cell - 0.5
+        return np.rint(cells * 16).astype(np.int32)

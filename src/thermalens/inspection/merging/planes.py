@@ -7,9 +7,9 @@ import numpy as np
 
 from thermalens.capture import Role
 from thermalens.imaging.geometry import transform, translation
-from thermalens.imaging.poses import Poses, chain, settle
+from thermalens.imaging.mapping.poses import Poses, chain, settle
 from thermalens.inspection.cache import Runner
-from thermalens.inspection.linking import link_captures
+from thermalens.inspection.merging.linking import link_captures
 from thermalens.inspection.processing.process import Examined
 from thermalens.inspection.results import CaptureResult, Location, Matrix, to_matrix
 

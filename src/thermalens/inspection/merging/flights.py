@@ -7,14 +7,14 @@ from itertools import pairwise
 import numpy as np
 import shapely
 
-from thermalens.imaging.adjustment import Tie, adjust
+from thermalens.imaging.mapping.adjustment import Tie, adjust
 from thermalens.imaging.outlines import pixel_side
 from thermalens.inspection.cache import Runner
-from thermalens.inspection.planes import Layout, lay_out
+from thermalens.inspection.merging.planes import Layout, lay_out
+from thermalens.inspection.merging.stations import Face, Station, find_faces
+from thermalens.inspection.merging.ties import find_ties
 from thermalens.inspection.processing.process import Examined
 from thermalens.inspection.results import Location
-from thermalens.inspection.stations import Face, Station, find_faces
-from thermalens.inspection.ties import find_ties
 
 _TIE_ERROR_PX = 3.0
 _OWN_ERROR = 0.15  # The usual error of one still, as a share of its uncertainty: a flight shares most of it.

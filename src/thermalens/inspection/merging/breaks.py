@@ -9,8 +9,8 @@ import numpy as np
 import shapely
 from scipy.cluster.hierarchy import DisjointSet
 
+from thermalens.imaging.mapping.poses import shared_share
 from thermalens.imaging.outlines import to_polygon
-from thermalens.imaging.poses import shared_share
 from thermalens.inspection.results import CaptureResult, Plane, Sighting
 from thermalens.inspection.units import frame_of
 

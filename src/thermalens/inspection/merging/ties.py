@@ -9,16 +9,16 @@ import cv2
 import numpy as np
 import shapely
 
-from thermalens.imaging.adjustment import Tie
 from thermalens.imaging.geometry import resizing, shrink, size_of, transform, warp
+from thermalens.imaging.mapping.adjustment import Tie
 from thermalens.imaging.outlines import fill, to_polygon
 from thermalens.imaging.registration import register, slopes_of
 from thermalens.imaging.registration.witness import corroborated
 from thermalens.inspection.cache import Runner, key
-from thermalens.inspection.linking import Link
+from thermalens.inspection.merging.linking import Link
+from thermalens.inspection.merging.stations import Station
 from thermalens.inspection.pictures import load_photo, load_thermogram, stored_names
 from thermalens.inspection.results import CaptureResult, to_matrix
-from thermalens.inspection.stations import Station
 
 _PHOTO_PX = 640
 _ALL_SURFACE = 0.95
@@ -51,11 +51,10 @@ def find_ties(
             "overlap", stored_names(previous), stored_names(current), guess.round(3).tolist(), first, blind
         )
         jobs[name] = Overlap(runner.folder, previous, current, guess, blind)
+    links = runner.run("Merging", register_overlap, jobs, Link)
     found = (
         _tie(stations, first, second, np.array(link.homography))
-        for link, (first, second) in zip(
-            runner.run("Merging", register_overlap, jobs, Link), tried, strict=True
-        )
+        for link, (first, second) in zip(links, tried, strict=True)
         if isinstance(link, Link) and link.homography
     )
     return [tie for tie in found if tie]
@@ -92,9 +91,8 @@ def _photo(folder: Path, capture: CaptureResult) -> tuple[np.ndarray, np.ndarray
 
 def _surface_only(picture: np.ndarray, capture: CaptureResult, from_main: np.ndarray) -> np.ndarray:
     """What lies beyond the surface, such as a river or the far bank, moves otherwise and would mislead."""
-    if sum(to_polygon(outline).area for outline in capture.inspected) > _ALL_SURFACE * math.prod(
-        capture.size
-    ):
+    inspected_px = sum(to_polygon(outline).area for outline in capture.inspected)
+    if inspected_px > _ALL_SURFACE * math.prod(capture.size):
         return picture
     coarse = capture.size[0] // 8 + 1, capture.size[1] // 8 + 1
     surface = fill(capture.inspected, coarse, resizing(capture.size, coarse))

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from thermalens.imaging.geometry import corners, transform, translation
-from thermalens.imaging.poses import chain, settle, shared_share
+from thermalens.imaging.mapping.poses import chain, settle, shared_share
 
 SIZE = (320, 240)
 MIDDLE = np.array([[159.5, 119.5]])

@@ -1,4 +1,4 @@
-"""Step 3: from the sightings of all captures to one finding for each defect."""
+"""From the sightings of all captures to one finding for each defect."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,13 +9,13 @@ import numpy as np
 import shapely
 
 from thermalens.imaging.outlines import pixel_side, to_polygon
-from thermalens.inspection.breaks import Defect, across_breaks
-from thermalens.inspection.matching import Placed, match
-from thermalens.inspection.planes import Layout, placed
+from thermalens.inspection.merging.breaks import Defect, across_breaks
+from thermalens.inspection.merging.matching import Placed, match
+from thermalens.inspection.merging.planes import Layout, placed
+from thermalens.inspection.merging.voting import open_poll, vote
 from thermalens.inspection.processing.process import Examined
 from thermalens.inspection.results import CaptureResult, Finding, Plane
 from thermalens.inspection.summary import on_plane, summarise
-from thermalens.inspection.voting import open_poll, vote
 
 _SPOTS = {"warm", "cold"}
 _SLACK_PX = 3  # How far registration may leave a sighting from its place.

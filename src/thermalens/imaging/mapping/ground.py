@@ -34,9 +34,7 @@ class Placement:
     homography: np.ndarray  # Pixels to metres from the camera's foot; on the ground, east and south of it.
     basis: Basis
     surface: Surface  # "facing": the pitch is not known, and the surface is taken as square to the camera.
-    to_world: (
-        np.ndarray | None
-    )  # From (x, y, 1) on the surface to the world, about the camera. Needs the yaw.
+    to_world: np.ndarray | None  # From (x, y, 1) on the surface, about the camera. Needs the yaw.
     rtk: bool = False
 
     def offset_m(self, pixel: np.ndarray) -> np.ndarray | None:
@@ -113,11 +111,8 @@ def _surface(pose: Pose, range_m: float | None) -> Surface:
         return "ground" if down > 0 else "ceiling"
     # A shallow view is of the ground only if its range reaches down to about where the drone took off.
     if range_m and pose.height_m and down >= math.sin(math.radians(_GRAZING_DEG)):
-        return (
-            "ground"
-            if abs(range_m * down - pose.height_m) < SCALE_ERRORS["height"] * pose.height_m
-            else "wall"
-        )
+        reaches_down = abs(range_m * down - pose.height_m) < SCALE_ERRORS["height"] * pose.height_m
+        return "ground" if reaches_down else "wall"
     return "wall"
 
 

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from thermalens.imaging.anomalies.markings import painted_lines
 from thermalens.imaging.contrast import RegionFigures
 from thermalens.imaging.depth.marks import Verdict, judge_depth
 from thermalens.imaging.geometry import window_around
-from thermalens.imaging.markings import painted_lines
 from thermalens.imaging.parts import distance_from, rim_of, sprawl
 from thermalens.inspection.processing.view import View
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from thermalens.imaging.geometry import Size, corners, transform
-from thermalens.imaging.poses import Links, Poses, chain, shared_share
+from thermalens.imaging.mapping.poses import Links, Poses, chain, shared_share
 from thermalens.imaging.registration import register, slopes_of
 from thermalens.imaging.registration.witness import corroborated
 from thermalens.inspection.cache import Cached, Runner, key

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from thermalens.imaging.earth import LatLon, to_metres
 from thermalens.imaging.geometry import corners, transform
-from thermalens.imaging.ground import GPS_ERROR_M, RTK_ERROR_M, Placement, focal_length, locate
+from thermalens.imaging.mapping.earth import LatLon, to_metres
+from thermalens.imaging.mapping.ground import GPS_ERROR_M, RTK_ERROR_M, Placement, focal_length, locate
 from thermalens.inspection.placing import placement_of
 from thermalens.inspection.results import CaptureResult
 

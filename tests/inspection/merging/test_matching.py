@@ -1,6 +1,6 @@
 import shapely
 
-from thermalens.inspection.matching import Placed, match
+from thermalens.inspection.merging.matching import Placed, match
 from thermalens.inspection.results import Extent, Sighting
 
 
