@@ -13,7 +13,7 @@ def simulate(
     seed: options.Seed = 0,
     count: Annotated[int | None, Option(min=1, max=100_000, help="How many captures, or sweeps.")] = None,
     video: Annotated[bool | None, Option("--video", help="Honeycomb: sweeps instead of stills.")] = None,
-    seconds: Annotated[float | None, Option(min=1, max=600, help="Honeycomb: a sweep's length.")] = None,
+    seconds: Annotated[float | None, Option(help="Honeycomb: a sweep's length.")] = None,
     full_size: Annotated[
         bool | None, Option("--full-size", help="Road, bridge: 12-megapixel photos.")
     ] = None,

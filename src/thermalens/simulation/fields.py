@@ -35,3 +35,8 @@ def blob(
     ring = radius * (1 + lobes) * (aspect * np.cos(angle) + 1j * np.sin(angle) / aspect)
     ring = ring * np.exp(1j * rng.uniform(0, np.pi))
     return np.column_stack([ring.real, ring.imag]) + centre
+
+
+def log_uniform(low: float, high: float, rng: np.random.Generator) -> float:
+    """A size drawn so that each octave between `low` and `high` is as likely as the next."""
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))

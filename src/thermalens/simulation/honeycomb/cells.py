@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from thermalens.simulation.fields import blob, smooth_noise
-from thermalens.simulation.honeycomb.shapes import any_direction, log_uniform, paint
+from thermalens.simulation.fields import blob, log_uniform, smooth_noise
+from thermalens.simulation.honeycomb.shapes import any_direction, paint
 
 ROW_PITCH = 3**0.5  # Between every second row of cells, in cell widths.
 

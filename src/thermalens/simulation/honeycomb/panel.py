@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from thermalens.simulation.fields import smooth_noise
+from thermalens.simulation.fields import log_uniform, smooth_noise
 from thermalens.simulation.honeycomb.cells import Core, flood, lay_core
 from thermalens.simulation.honeycomb.heat import WATER_J_M2_K_PER_MM, Skin, blur, evolve
-from thermalens.simulation.honeycomb.shapes import any_direction, log_uniform
+from thermalens.simulation.honeycomb.shapes import any_direction
 from thermalens.simulation.honeycomb.structure import build_structure, mark_surface
 from thermalens.simulation.honeycomb.surroundings import backdrop_k
 

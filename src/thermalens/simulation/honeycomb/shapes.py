@@ -1,14 +1,10 @@
-"""Random sizes and outlines, and painting them with soft edges."""
+"""Random places and outlines, and painting them with soft edges."""
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 SUBPIXEL_BITS = 4
-
-
-def log_uniform(low: float, high: float, rng: np.random.Generator) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
 def anywhere(shape: tuple[int, ...], rng: np.random.Generator) -> complex:

@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from thermalens.imaging.geometry import Size, corners, size_of, warp
+from thermalens.simulation.fields import log_uniform
 from thermalens.simulation.honeycomb.panel import Detail, Panel, make_panel
-from thermalens.simulation.honeycomb.shapes import any_direction, anywhere, log_uniform
+from thermalens.simulation.honeycomb.shapes import any_direction, anywhere
 from thermalens.simulation.honeycomb.surroundings import cut_edges, reflection
 from thermalens.simulation.sensor import observe, random_sensor
 

@@ -6,17 +6,9 @@ In the float32 (H, W) fields here, 1 is as cold as water and negative is warm.
 import cv2
 import numpy as np
 
-from thermalens.simulation.fields import blob, smooth_noise
+from thermalens.simulation.fields import blob, log_uniform, smooth_noise
 from thermalens.simulation.honeycomb.cells import Core
-from thermalens.simulation.honeycomb.shapes import (
-    any_direction,
-    anywhere,
-    band,
-    box,
-    disc,
-    log_uniform,
-    paint,
-)
+from thermalens.simulation.honeycomb.shapes import any_direction, anywhere, band, box, disc, paint
 
 FRAME_PIXELS = 320 * 240  # Parts are counted for each frame's worth of panel.
 

@@ -2,17 +2,9 @@
 
 import numpy as np
 
-from thermalens.simulation.fields import smooth_noise
+from thermalens.simulation.fields import log_uniform, smooth_noise
 from thermalens.simulation.honeycomb.heat import blur
-from thermalens.simulation.honeycomb.shapes import (
-    any_direction,
-    anywhere,
-    band,
-    box,
-    disc,
-    log_uniform,
-    paint,
-)
+from thermalens.simulation.honeycomb.shapes import any_direction, anywhere, band, box, disc, paint
 
 
 def cut_edges(shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from thermalens.imaging.geometry import transform, translation
-from thermalens.simulation.fields import blob, smooth_noise
+from thermalens.simulation.fields import blob, log_uniform, smooth_noise
 from thermalens.simulation.honeycomb.panel import Panel, make_panel
-from thermalens.simulation.honeycomb.shapes import anywhere, log_uniform, paint
+from thermalens.simulation.honeycomb.shapes import anywhere, paint
 from thermalens.simulation.honeycomb.stills import FRAME_SIZE, look, smear
 from thermalens.simulation.honeycomb.surroundings import reflection
 from thermalens.simulation.sensor import observe, random_sensor

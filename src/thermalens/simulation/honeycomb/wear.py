@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from thermalens.imaging.geometry import size_of
-from thermalens.simulation.honeycomb.shapes import anywhere, log_uniform
+from thermalens.simulation.fields import log_uniform
+from thermalens.simulation.honeycomb.shapes import anywhere
 
 
 def wear(frame_c: np.ndarray, rng: np.random.Generator) -> np.ndarray:
