@@ -10,6 +10,7 @@ from PIL import Image
 
 from thermalens.errors import FileError
 from thermalens.files import naming_errors, write_atomically
+from thermalens.imaging.encoding import encode, to_jpeg
 from thermalens.imaging.geometry import resizing, size_of
 from thermalens.inspection.results import CaptureResult, StoredThermogram
 
@@ -29,14 +30,13 @@ def store_thermogram(folder: Path, stem: str, values: np.ndarray) -> StoredTherm
     low, high = cv2.minMaxLoc(values, measured.view(np.uint8))[:2]
     steps = (values - low) * (_STEPS / ((high - low) or 1)) + 1.5
     stored = StoredThermogram(name=f"{stem}.png", low=low, high=high)
-    png = cv2.imencode(".png", np.where(measured, steps, 0).astype(np.uint16))[1]
-    write_atomically(stored_path(folder, stored.name), png.tobytes())
+    png = encode(np.where(measured, steps, 0).astype(np.uint16), ".png")
+    write_atomically(stored_path(folder, stored.name), png)
     return stored
 
 
 def store_photo(folder: Path, stem: str, photo: np.ndarray) -> str:
-    jpeg = cv2.imencode(".jpg", cv2.cvtColor(photo, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 85])[1]
-    write_atomically(stored_path(folder, f"{stem}.jpg"), jpeg.tobytes())
+    write_atomically(stored_path(folder, f"{stem}.jpg"), to_jpeg(photo, 85, compact=False))
     return f"{stem}.jpg"
 
 

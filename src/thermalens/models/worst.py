@@ -9,6 +9,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader
 
 from thermalens.files import write_atomically
+from thermalens.imaging.encoding import to_jpeg
 from thermalens.imaging.geometry import shrink
 from thermalens.imaging.palettes import colourise, display_range
 from thermalens.models.evaluation import Labelled, PictureResult, predict_labels
@@ -58,5 +59,5 @@ def paint_errors(rgb: np.ndarray, truth: np.ndarray, predicted: np.ndarray, kind
 
 
 def _uri(rgb: np.ndarray) -> str:
-    _, jpeg = cv2.imencode(".jpg", shrink(rgb, LONG_SIDE_PX)[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 88])
+    jpeg = to_jpeg(shrink(rgb, LONG_SIDE_PX), 88)
     return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"

@@ -1,4 +1,4 @@
-"""What all of the report's pictures share: resampling, shading, JPEG, and outlines as SVG paths."""
+"""What all of the report's pictures share: resampling, shading, and outlines as SVG paths."""
 
 import base64
 from collections.abc import Iterable
@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import shapely
 
+from thermalens.imaging.encoding import to_jpeg
 from thermalens.imaging.geometry import Size, size_of, transform, warp
 from thermalens.imaging.outlines import Outline
 from thermalens.inspection.results import Record
@@ -34,11 +35,6 @@ class Picture(Record):
     def of(cls, rgb: np.ndarray, quality: int, **details: object) -> "Picture":
         jpeg = base64.b64encode(to_jpeg(rgb, quality)).decode()
         return cls.model_validate({"jpeg": jpeg, "size": size_of(rgb)} | details)
-
-
-def to_jpeg(rgb: np.ndarray, quality: int) -> bytes:
-    options = [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
-    return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), options)[1].tobytes()
 
 
 def resample(picture: np.ndarray, homography: np.ndarray, size: Size) -> np.ndarray:

@@ -7,18 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from zlib import crc32
 
-import cv2
 import numpy as np
 
 from thermalens.cameras.exporting import to_tiff
 from thermalens.capture import Role, Thermogram
 from thermalens.errors import FileError, ThermalensError, UsageError
 from thermalens.files import naming_errors, read_text, write_atomically
+from thermalens.imaging.encoding import encode, to_jpeg
 from thermalens.imaging.geometry import Size, resizing, size_of
 from thermalens.imaging.outlines import Outline, fill, to_polygon
 from thermalens.imaging.palettes import colourise, display_range
 from thermalens.inspection.results import CaptureResult, Finding
-from thermalens.report.drawing import to_jpeg
 from thermalens.review.coco import Coco
 from thermalens.review.desk import Desk, Snapshot
 from thermalens.review.originals import best_photo
@@ -114,7 +113,11 @@ def _files(
         name = _name(capture)
         if image == "thermal" and capture.unit:
             values = thermogram(snapshot.folder, capture)
-            size, suffix, viewable = size_of(values), ".png", _png(colourise(values, *display_range(values)))
+            size, suffix, viewable = (
+                size_of(values),
+                ".png",
+                encode(colourise(values, *display_range(values)), ".png"),
+            )
             yield f"images/{name}.tif", to_tiff(Thermogram(values, capture.unit), capture.metadata)
         else:
             photo = best_photo(snapshot.folder, snapshot.inspection, capture)
@@ -123,9 +126,9 @@ def _files(
         yield f"cvat/images/default/{name}{suffix}", viewable
         coco.add_image(name + suffix, size)
         labels, counts = _masks(snapshot, capture, image, size, coco)
-        yield f"masks/{name}.png", _png(labels)
+        yield f"masks/{name}.png", encode(labels, ".png")
         if not counts.all():
-            yield f"roi/{name}.png", _png(counts * np.uint8(255))
+            yield f"roi/{name}.png", encode(counts * np.uint8(255), ".png")
         index.append(f"{name},{_group(capture)}\n")
     yield "cvat/annotations/instances_default.json", json.dumps(coco.content())
     yield "classes.txt", "".join(f"{kind}\n" for kind in kinds)
@@ -179,7 +182,3 @@ def _name(capture: CaptureResult) -> str:
 
 def _stem(capture: CaptureResult) -> str:
     return re.sub(r"\W+", "_", PurePosixPath(capture.source).stem)[:60]
-
-
-def _png(picture: np.ndarray) -> bytes:
-    return cv2.imencode(".png", picture[..., ::-1] if picture.ndim == 3 else picture)[1].tobytes()

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from thermalens.errors import UsageError
+from thermalens.imaging.encoding import to_jpeg
 from thermalens.imaging.fusion import fuse
 from thermalens.imaging.palettes import colourise, display_range
 from thermalens.inspection.cache import key
@@ -15,7 +16,6 @@ from thermalens.inspection.processing.strokes import painted
 from thermalens.inspection.processing.surface import learn_surface, surface_in
 from thermalens.inspection.results import CaptureResult, Inspection, Plane
 from thermalens.inspection.review import Review
-from thermalens.report.drawing import to_jpeg
 from thermalens.report.maps import Sheet, captures_on, cut_sheets
 from thermalens.report.mosaic import stitch
 from thermalens.report.views import StoredCapture, fitted

@@ -11,10 +11,10 @@ from pydantic_core import to_json
 
 from thermalens.errors import FileError, UsageError
 from thermalens.imaging.alignment import from_points
+from thermalens.imaging.encoding import to_jpeg
 from thermalens.imaging.palettes import PALETTES
 from thermalens.inspection.pictures import stored_path
 from thermalens.inspection.review import ControlPoints, Measurement
-from thermalens.report.drawing import to_jpeg
 from thermalens.review import payloads, pictures
 from thermalens.review.actions import Action
 from thermalens.review.desk import Desk, JobName

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from thermalens.errors import UsageError
 from thermalens.files import write_atomically
+from thermalens.imaging.encoding import encode
 from thermalens.imaging.geometry import warp
 from thermalens.simulation.honeycomb.stills import FRAME_SIZE, random_stills
 from thermalens.simulation.honeycomb.structure import paintwork
@@ -73,11 +73,11 @@ def _write_stills(out: Path, count: int, rng: np.random.Generator) -> None:
             if panel % 2:
                 _write_picture(out / "images" / f"{name}.tif", frame_c)
             else:
-                _write_picture(out / "images" / f"{name}.jpg", render_screen(frame_c, style)[..., ::-1])
+                _write_picture(out / "images" / f"{name}.jpg", render_screen(frame_c, style))
             _write_picture(out / "masks" / f"{name}.png", wet * np.uint8(255))
             index.append(f"{name},panel_{panel:03d}")
     write_atomically(out / "index.csv", "\n".join(index) + "\n")
 
 
 def _write_picture(path: Path, picture: np.ndarray) -> None:
-    write_atomically(path, cv2.imencode(path.suffix, picture)[1].tobytes())
+    write_atomically(path, encode(picture, path.suffix))
