@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import spsolve
+import scipy  # Its parts load on first use.
 
 _TURN_ERROR = 0.03  # Of a pose's heading, in radians, and of its scale.
 _ROUNDS = 6
@@ -33,12 +32,12 @@ def adjust(
     solution = np.zeros(2 * len(centre), complex)
     if ties:
         design, gaps = _equations(centre, ties)
-        priors = sparse.diags_array(np.concatenate([errors, np.full(len(centre), _TURN_ERROR)]) ** -2.0)
+        priors = scipy.sparse.diags_array(np.concatenate([errors, np.full(len(centre), _TURN_ERROR)]) ** -2.0)
         # Of the ties in a loop that does not close, the suspect is the one furthest from the placements.
         weights = 1 / (1 + np.abs(gaps / np.median(errors)) ** 2) ** 2
         for _ in range(_ROUNDS):  # A tie that the others contradict loses its say.
-            weighted = design.conj().T @ sparse.diags_array(weights / tie_error**2)
-            solution = spsolve((weighted @ design + priors).tocsc(), weighted @ gaps)
+            weighted = design.conj().T @ scipy.sparse.diags_array(weights / tie_error**2)
+            solution = scipy.sparse.linalg.spsolve((weighted @ design + priors).tocsc(), weighted @ gaps)
             weights = 1 / (1 + np.abs((design @ solution - gaps) / (2 * tie_error)) ** 2)
     shifts, turns = np.split(solution, 2)
     return [
@@ -47,7 +46,7 @@ def adjust(
     ]
 
 
-def _equations(centre: np.ndarray, ties: Sequence[Tie]) -> tuple[sparse.csr_array, np.ndarray]:
+def _equations(centre: np.ndarray, ties: Sequence[Tie]) -> tuple["scipy.sparse.csr_array", np.ndarray]:
     """One for each shared point: its move in the first picture, less that in the second, closes its gap."""
     count = len(centre)
     first, second = np.repeat(
@@ -60,4 +59,4 @@ def _equations(centre: np.ndarray, ties: Sequence[Tie]) -> tuple[sparse.csr_arra
     rows, ones = np.tile(np.arange(len(here)), 4), np.ones(len(here))
     columns = np.concatenate([first, second, count + first, count + second])
     values = np.concatenate([ones, -ones, here - centre[first], centre[second] - there])
-    return sparse.csr_array((values, (rows, columns)), (len(here), 2 * count)), there - here
+    return scipy.sparse.csr_array((values, (rows, columns)), (len(here), 2 * count)), there - here

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 
 import cv2
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import spsolve
+import scipy  # Its parts load on first use.
 
 from thermalens.imaging.geometry import Size, corners, transform, translation
 
@@ -112,15 +111,15 @@ def _step(
     nudged = np.stack([_distortion(placed + NUDGE * placed @ move) for move in _MOVES], axis=-1)
     bends = _blocks(STEADINESS * (nudged - distortion[..., None]) / NUDGE, np.arange(count), count)
     # A trace of stiffness keeps the plane as a whole from wandering.
-    stiffness = slopes.T @ slopes + bends.T @ bends + 1e-9 * sparse.eye_array(8 * count)
+    stiffness = slopes.T @ slopes + bends.T @ bends + 1e-9 * scipy.sparse.eye_array(8 * count)
     pull = slopes.T @ (weights * misses).ravel() + bends.T @ (STEADINESS * distortion).ravel()
-    return -spsolve(stiffness.tocsc(), pull).reshape(-1, 8)
+    return -scipy.sparse.linalg.spsolve(stiffness.tocsc(), pull).reshape(-1, 8)
 
 
-def _blocks(blocks: np.ndarray, pictures: np.ndarray, count: int) -> sparse.bsr_array:
+def _blocks(blocks: np.ndarray, pictures: np.ndarray, count: int) -> "scipy.sparse.bsr_array":
     """A matrix with one block in each row of blocks, in the columns of that row's picture."""
     shape = len(blocks) * blocks.shape[1], 8 * count
-    return sparse.bsr_array((blocks, pictures, np.arange(len(blocks) + 1)), shape)
+    return scipy.sparse.bsr_array((blocks, pictures, np.arange(len(blocks) + 1)), shape)
 
 
 def _flat(points: np.ndarray) -> np.ndarray:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise, product
 
 import numpy as np
+import scipy  # Its parts load on first use.
 import shapely
-from scipy.cluster.hierarchy import DisjointSet
 
 from thermalens.imaging.mapping.poses import shared_share
 from thermalens.imaging.outlines import to_polygon
@@ -34,7 +34,7 @@ def across_breaks(defects: Sequence[Defect], captures: Sequence[CaptureResult]) 
     for defect in defects:
         for sighting in defect.sightings:
             seen[sighting.capture].append((defect, sighting))
-    same = DisjointSet(defects)
+    same = scipy.cluster.hierarchy.DisjointSet(defects)
     for before, after in _breaks(videos):
         for (first, earlier), (second, later) in product(seen[before.id], seen[after.id]):
             if _follows(earlier, later, _STEP * before.size[0]):
