@@ -34,9 +34,10 @@ CARD = Card(
     "simulated cracks. The encoder started from timm's MobileNetV4 ImageNet weights (Apache 2.0).",
 )
 VALIDATION_SEED = 2**31
-FRESH_SHARE = 6  # Drawing is slower than learning, so one picture in this many is new at each step.
+FRESH_SHARE = 6  # A GPU learns faster than we draw, so one picture in this many is new at each step.
 REPLAY_BATCHES = 300
 GREY_SHARE = 0.15
+MIN_NORM_BATCH = 16  # Smaller batches would spoil the batch norms' statistics.
 
 
 class Examples(Dataset):
@@ -55,8 +56,8 @@ class Examples(Dataset):
 
 def batches(examples: Examples, size: int, workers: int, device: str) -> Iterator[Batch]:
     """Draw from the latest examples, which are kept on the device."""
-    fresh = max(size // FRESH_SHARE, 1)
-    room = REPLAY_BATCHES * FRESH_SHARE * fresh
+    fresh = size if device == "cpu" else max(size // FRESH_SHARE, 1)
+    room = REPLAY_BATCHES * size // fresh * fresh
     photos = torch.empty((room, 3, SIDE_PX, SIDE_PX), dtype=torch.uint8, device=device)
     masks = torch.empty((room, SIDE_PX, SIDE_PX), dtype=torch.uint8, device=device)
     for step, new in enumerate(DataLoader(examples, fresh, num_workers=workers, worker_init_fn=_one_thread)):
@@ -92,6 +93,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--start", type=Path, help="a checkpoint to go on from, instead of ImageNet weights")
     parser.add_argument("--minutes", type=float, default=9)
+    parser.add_argument("--steps", type=int, help="stop after this many, if the minutes last")
     parser.add_argument("--learning-rate", type=float, default=1.5e-3)
     parser.add_argument("--batch", type=int, default=64)
     parser.add_argument("--validation", type=int, default=400)
@@ -113,7 +115,13 @@ def main() -> None:
         batches(examples, options.batch, options.workers, options.device),
         held_out,
         out=options.out,
-        preset=Preset(minutes=options.minutes, learning_rate=options.learning_rate, checks=8),
+        preset=Preset(
+            minutes=options.minutes,
+            steps=options.steps,
+            learning_rate=options.learning_rate,
+            freeze_norms=options.batch < MIN_NORM_BATCH,
+            checks=3,
+        ),
         start=load_segmenter(options.start) if options.start else None,
         pretrained=True,
         loss=loss,

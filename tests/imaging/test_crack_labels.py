@@ -47,10 +47,11 @@ def test_cracks_side_by_side_stay_apart():
         np.ones(X.shape, bool),
         (X % 12 < 3) & (Y % 12 < 3),
         np.hypot(X - 300, Y - 150) < 40,
+        wavy(5),
         np.abs(Y - 0.37 * X) < 2,
         np.abs(Y - 100 - 1e-4 * (X - 300) ** 2) < 4,
     ],
-    ids=["nothing", "everything", "specks", "hole", "joint", "bowed joint"],
+    ids=["nothing", "everything", "specks", "hole", "border", "joint", "bowed joint"],
 )
 def test_what_is_no_crack_is_dropped(mask):
     assert not labelled(mask).any()
@@ -80,3 +81,10 @@ def test_a_crack_that_the_photo_hardly_shows_is_not_measured():
     clear, faint = wavy(60), wavy(200)
     photo = cv2.merge([(150 - 40 * clear - 3 * faint).astype(np.uint8)] * 3)
     assert too_faint_to_measure(clear + 2 * faint, photo) == [False, True]
+
+
+def test_the_dark_foot_of_a_wall_is_no_crack():
+    line, below = wavy(100), 100 + 6 * np.sin(X / 25) + 2 * np.sin(X / 9) < Y
+    for floor, count in [(180, 1), (70, 0)]:
+        grey = np.select([line, below], [40, floor], 200).astype(np.uint8)
+        assert labelled(line, grey=grey).max() == count

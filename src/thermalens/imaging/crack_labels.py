@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
+from thermalens.imaging.crack_profiles import measure_profile
 from thermalens.imaging.parts import regions
 from thermalens.imaging.skeleton import centre_line, measure_crack
 
@@ -16,10 +17,11 @@ SMALL_GAP_PX = 5  # Bridged whichever way the end points.
 HEADING_PX = 10  # How much of a crack's end shows where it is heading.
 MIN_AHEAD = 0.6  # The cosine of the sharpest turn that a bridge may take.
 MIN_ELONGATION = 4  # Length over width. Holes and stains are rounder.
-FAINT, SURE = 0.2, 0.9  # A crack is followed down to the first probability, if part of it has the second.
-SURE_SHARE = 0.2
-JOINT_WANDER_PX = 0.55  # The pixel grid alone moves a straight line's skeleton by 0.3 px.
-JOINT_WANDER_WIDTHS = 0.07
+FAINT, SURE = 0.2, 0.9  # A crack is followed down to the first probability, if most of it has the second.
+SURE_SHARE = 0.55
+JOINT_WANDER_PX = 0.65  # The pixel grid alone moves a straight line's skeleton by 0.3 px.
+JOINT_WANDER_WIDTHS = 0.22
+MAX_STEP = 0.7  # Of the line's depth. Sides that differ by more are two things, and the line their edge.
 MIN_LIP_CONTRAST = 12  # Grey levels. A fainter crack's lips cannot be placed from the photo.
 
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
@@ -34,8 +36,9 @@ def label_cracks(
 ) -> np.ndarray:
     """int32 labels, each one 8-connected crack, the longest first.
 
-    Gaps are bridged, and specks and straight joints dropped. With the uint8 `grey` photo, outlines are
-    drawn in to where the crack is half as dark as its middle. `sensitivity` multiplies the odds, squared.
+    Gaps are bridged, and specks and straight joints dropped. With the uint8 `grey` photo, so are the edges
+    of things, and outlines are drawn in to where a crack is half as dark as its middle.
+    A higher `sensitivity` lets fainter and shorter cracks in.
     """
     faint, likely, sure = (probability >= _at_odds(level, sensitivity**-2) for level in (FAINT, 0.5, SURE))
     inside = np.ones_like(faint) if roi is None else roi
@@ -45,10 +48,10 @@ def label_cracks(
     body = cv2.morphologyEx(body.view(np.uint8), cv2.MORPH_CLOSE, _NEIGHBOURS) & inside
     count, parts = cv2.connectedComponents(body)
 
-    lengths = np.zeros(count)
+    lengths, min_length_px = np.zeros(count), MIN_LENGTH_PX * scale / sensitivity
     for part, (box, mask) in enumerate(regions(parts), 1):
-        if sure[box][mask].mean() >= SURE_SHARE:
-            lengths[part] = _length_if_crack(mask, MIN_LENGTH_PX * scale / sensitivity)
+        if sure[box][mask].mean() >= SURE_SHARE / sensitivity and not _grazes(box, body, min_length_px):
+            lengths[part] = _length_if_crack(mask, box, grey, min_length_px)
     numbers = np.zeros(count, np.int32)
     kept = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
     numbers[kept] = np.arange(1, len(kept) + 1)
@@ -111,18 +114,34 @@ def _tightened(mask: np.ndarray, grey: np.ndarray) -> np.ndarray:
     return drawn
 
 
-def _length_if_crack(mask: np.ndarray, min_length_px: float) -> float:
+def _grazes(box: tuple[slice, slice], picture: np.ndarray, reach_px: float) -> bool:
+    """Whether a line barely comes in from the picture's border, so that what it belongs to is unseen."""
+    return any(
+        (span.start == 0 and span.stop < reach_px) or (span.stop == side and span.start > side - reach_px)
+        for span, side in zip(box, picture.shape, strict=True)
+    )
+
+
+def _length_if_crack(
+    mask: np.ndarray, box: tuple[slice, slice], grey: np.ndarray | None, min_length_px: float
+) -> float:
     if np.hypot(*mask.shape) < 0.7 * min_length_px:
         return 0.0
     length, width = measure_crack(mask)
-    long_enough = length >= max(min_length_px, MIN_ELONGATION * width)
-    return length if long_enough and _wander_px(mask) > JOINT_WANDER_PX + JOINT_WANDER_WIDTHS * width else 0.0
+    if length < max(min_length_px, MIN_ELONGATION * width):
+        return 0.0
+    points = centre_line(mask)[0] + (box[1].start, box[0].start)
+    if _wander_px(points) < max(JOINT_WANDER_PX, JOINT_WANDER_WIDTHS * width):
+        return 0.0
+    if grey is None:
+        return length
+    depth, step = measure_profile(grey, points, width)
+    return 0.0 if step > MAX_STEP * max(depth, 2 * MIN_LIP_CONTRAST) else length
 
 
-def _wander_px(mask: np.ndarray) -> float:
-    """How far the skeleton strays from a line, which a lens may have bowed."""
-    points = centre_line(mask)[0].astype(float)
-    points -= points.mean(axis=0)
+def _wander_px(points: np.ndarray) -> float:
+    """How far a skeleton strays from a line, which a lens may have bowed."""
+    points = points - points.mean(axis=0)
     across, along = (points @ np.linalg.eigh(points.T @ points)[1]).T
     bow = np.vander(along, 3)
     return float(np.std(across - bow @ np.linalg.lstsq(bow, across)[0]))
