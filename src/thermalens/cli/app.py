@@ -44,9 +44,8 @@ def build_app() -> typer.Typer:
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            encoding="utf-8", errors="replace"
-        )  # Windows would pipe JSON in a local code page.
+        # Windows would pipe JSON in a local code page.
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
         build_app()(prog_name="thermalens")
     except ThermalensError as error:

@@ -52,11 +52,8 @@ def _prepared(files: Sequence[Hashed], recipe: Recipe, review: Review, runner: R
     if (job := plan_preparation(files, recipe, review)) is None:
         return Prepared()
     (prepared,) = runner.run("Preparing", prepare, {preparation_key(job): job}, Prepared)
-    if isinstance(
-        prepared, Crash
-    ):  # Each capture then fends for itself, and the culprit is named in its turn.
-        return Prepared()
-    return prepared
+    # After a crash each capture fends for itself, and the culprit is named in its turn.
+    return Prepared() if isinstance(prepared, Crash) else prepared
 
 
 def _named(examined: Examined, source: Source, roots: Sequence[Path]) -> Examined:
