@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.anomalies import SEED, f1, matches, tally
 from benchmarks.common import print_table, samples
-from thermalens.imaging.alignment.overlay import photo_on_thermal_grid
+from thermalens.imaging.alignment.viewing import photo_on_thermal_grid
 from thermalens.imaging.anomalies import find_anomalies
 from thermalens.imaging.anomalies.pipes import find_pipe_anomalies
 from thermalens.imaging.contrast import measure_regions

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from thermalens.imaging.geometry import Size, corners, transform, translation
-from thermalens.imaging.motion import centred, scale_of
+from thermalens.imaging.motion import centred, enlargement
 from thermalens.simulation.fields import blob, fractal_noise
 from thermalens.simulation.sensor import observe, random_sensor
 
@@ -60,7 +60,7 @@ def make_pair(
     greys, degrees = rng.permutation(np.linspace(50, 210, 6)), rng.permutation(np.linspace(20, 26, 6))
     grey = cv2.GaussianBlur(greys[materials] + 9 * fractal_noise(shape, 24, rng, roughness=0.9), (0, 0), 0.7)
     scene_c = cv2.GaussianBlur(
-        degrees[materials] + 0.3 * fractal_noise(shape, 64, rng), (0, 0), 0.45 * scale_of(truth)
+        degrees[materials] + 0.3 * fractal_noise(shape, 64, rng), (0, 0), 0.45 * enlargement(truth)
     )
     seen_c = cv2.warpPerspective(scene_c, np.linalg.inv(truth), size, borderMode=cv2.BORDER_REPLICATE)
     visible = cv2.cvtColor(grey.clip(0, 255).astype(np.uint8), cv2.COLOR_GRAY2RGB)

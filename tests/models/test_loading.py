@@ -93,7 +93,7 @@ def test_stacked_and_fused_inputs_carry_the_thermogram(rng):
     [
         ("thermal", [np.zeros((8, 8, 3))], r"thermogram is \(H, W\)"),
         ("thermal", [np.zeros((0, 8))], r"thermogram is \(H, W\)"),
-        ("visible", [np.zeros((8, 8, 3))], "photo is uint8"),
+        ("visible", [np.zeros((8, 8, 3))], "photo must be uint8"),
         ("fused", [np.zeros((8, 8, 3), np.uint8)], "needs a thermogram"),
         ("both", [np.zeros((8, 8, 3), np.uint8), np.zeros((4, 4))], "warp one onto the other"),
     ],

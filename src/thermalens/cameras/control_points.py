@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from thermalens.errors import FileError, UsageError
+from thermalens.errors import FileError, UsageError, as_clause
 from thermalens.files import folded
 from thermalens.imaging.alignment import from_points
 from thermalens.tables import Row, read_table
@@ -65,6 +65,5 @@ def _points(rows: list[Row]) -> np.ndarray:
     try:
         from_points(points[:, :2], points[:, 2:])
     except UsageError as error:
-        fault = str(error).rstrip(".")
-        raise FileError(first.path, f"cannot be used{whose}: {fault[0].lower()}{fault[1:]}") from error
+        raise FileError(first.path, f"cannot be used{whose}: {as_clause(error)}") from error
     return points

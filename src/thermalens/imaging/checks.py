@@ -30,3 +30,18 @@ def check_photo(photo: np.ndarray) -> None:
 def check_sensitivity(sensitivity: float) -> None:
     if not 0 < sensitivity < np.inf:
         raise UsageError(f"The sensitivity must be above zero, not {sensitivity}.")
+
+
+def check_picture(what: str, picture: np.ndarray) -> None:
+    """Refuse anything but a uint8 picture in grey or RGB."""
+    if not isinstance(picture, np.ndarray):
+        raise UsageError(f"The {what} must be a uint8 array, not {type(picture).__name__}.")
+    if (
+        picture.dtype != np.uint8
+        or picture.ndim < 2
+        or picture.shape[2:] not in ((), (3,))
+        or not picture.size
+    ):
+        raise UsageError(
+            f"The {what} must be uint8 (H, W) or (H, W, 3), not {picture.dtype} {picture.shape}."
+        )

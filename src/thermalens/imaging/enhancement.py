@@ -3,19 +3,19 @@
 import cv2
 import numpy as np
 
-from thermalens.errors import UsageError
-from thermalens.imaging.checks import usable_pixels
+from thermalens.imaging.checks import check_picture, usable_pixels
 
 BINS = 4096
 CLIPPED_PCT = 0.1  # At each end, so that a few dead pixels do not take up the range.
 LINEAR_SHARE = 0.2  # Keeps a step between objects whose temperatures have nothing in between.
 MID_GREY = 128
+CLAHE_CLIP_LIMIT, CLAHE_TILES = 2.0, (8, 8)
 
 
-def clahe(rgb: np.ndarray, *, clip_limit: float = 2.0, tiles: int = 8) -> np.ndarray:
+def clahe(rgb: np.ndarray) -> np.ndarray:
     """Contrast-limited adaptive histogram equalisation of a uint8 (H, W, 3) or (H, W) photo's lightness."""
     check_picture("photo", rgb)
-    equaliser = cv2.createCLAHE(clip_limit, (tiles, tiles))
+    equaliser = cv2.createCLAHE(CLAHE_CLIP_LIMIT, CLAHE_TILES)
     if rgb.ndim == 2:
         return equaliser.apply(rgb)
     lightness, *colour = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2LAB))
@@ -43,21 +43,6 @@ def plateau_equalise(values: np.ndarray) -> np.ndarray:
     levels = 255 * ((1 - LINEAR_SHARE) * equalised + LINEAR_SHARE * np.linspace(0, 1, BINS))
     grey[measured] = levels.round().astype(np.uint8)[bins]
     return grey
-
-
-def check_picture(what: str, picture: np.ndarray) -> None:
-    """Refuse anything but a uint8 picture in grey or RGB."""
-    if not isinstance(picture, np.ndarray):
-        raise UsageError(f"The {what} must be a uint8 array, not {type(picture).__name__}.")
-    if (
-        picture.dtype != np.uint8
-        or picture.ndim < 2
-        or picture.shape[2:] not in ((), (3,))
-        or not picture.size
-    ):
-        raise UsageError(
-            f"The {what} must be uint8 (H, W) or (H, W, 3), not {picture.dtype} {picture.shape}."
-        )
 
 
 def _plateau(counts: np.ndarray) -> float:

@@ -16,7 +16,7 @@ def centred(source: Size, target: Size, scale: float = 1.0, turn_deg: float = 0.
     )
 
 
-def scale_of(homography: np.ndarray) -> float:
+def enlargement(homography: np.ndarray) -> float:
     """How much a homography with little perspective enlarges."""
     (a, b), (c, d) = homography[:2, :2] / homography[2, 2]
     return float(np.sqrt(abs(a * d - b * c)))
@@ -25,7 +25,7 @@ def scale_of(homography: np.ndarray) -> float:
 def separation(first: np.ndarray, second: np.ndarray, size: Size) -> float:
     """How far apart two homographies put a picture's corners, on average, as a share of its long side."""
     apart = transform(first, corners(size)) - transform(second, corners(size))
-    return float(np.hypot(*apart.T).mean() / (scale_of(first) * max(size)))
+    return float(np.hypot(*apart.T).mean() / (enlargement(first) * max(size)))
 
 
 def checked_guess(guess: np.ndarray) -> np.ndarray:

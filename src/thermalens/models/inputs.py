@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from thermalens.errors import UsageError
+from thermalens.imaging.checks import check_picture
 from thermalens.imaging.gaps import fill_gaps
 from thermalens.imaging.geometry import resize, shrink, size_of
 from thermalens.imaging.levels import level_and_contrast
@@ -64,13 +65,8 @@ def _check(card: Card, thermal: np.ndarray | None, visible: np.ndarray | None) -
         raise UsageError("This model needs a visible photo.")
     if thermal is not None and (thermal.ndim != 2 or not thermal.size or thermal.dtype.kind not in "fiu"):
         raise UsageError(f"A thermogram is (H, W) numbers, not {thermal.dtype} of shape {thermal.shape}.")
-    if visible is not None and (
-        visible.dtype != np.uint8
-        or visible.ndim < 2
-        or visible.shape[2:] not in ((), (3,))
-        or not visible.size
-    ):
-        raise UsageError(f"A photo is uint8 (H, W, 3), not {visible.dtype} of shape {visible.shape}.")
+    if visible is not None:
+        check_picture("photo", visible)
     if thermal is not None and visible is not None and thermal.shape != visible.shape[:2]:
         raise UsageError(
             f"The thermogram is {size_of(thermal)} pixels and the photo {size_of(visible)}; "

@@ -11,7 +11,7 @@ from thermalens.imaging.alignment.pyramid import Pyramid
 from thermalens.imaging.alignment.refine import RIGID, SLACK, Climber
 from thermalens.imaging.alignment.search import DISTINCT, search
 from thermalens.imaging.alignment.trust import Contest, contest, shifts_of
-from thermalens.imaging.motion import scale_of, separation
+from thermalens.imaging.motion import enlargement, separation
 
 ROUGH_PX, FINE_PX = 120, 240
 # A thermal lens is soft. Unless the photo is made as soft, the two edges of a thin line lie closer together
@@ -36,8 +36,8 @@ class Attempt:
     def __init__(
         self, thermals: Sequence[Pyramid], photos: Sequence[Pyramid], start: np.ndarray, *, anywhere: bool
     ) -> None:
-        photos = [photo.blurred(THERMAL_BLUR_PX * scale_of(start)) for photo in photos]
-        areas = scale_of(start) ** 2 * np.prod(thermals[0].size) / np.prod(photos[0].size)
+        photos = [photo.blurred(THERMAL_BLUR_PX * enlargement(start)) for photo in photos]
+        areas = enlargement(start) ** 2 * np.prod(thermals[0].size) / np.prod(photos[0].size)
         self._swapped = areas > SWAP_AREAS
         self._inner: Sequence[Pyramid] = photos if self._swapped else thermals
         self._outer: Sequence[Pyramid] = thermals if self._swapped else photos

@@ -11,7 +11,7 @@ from thermalens.imaging.alignment.pyramid import Pyramid, photo_pyramid, thermal
 from thermalens.imaging.alignment.result import Alignment
 from thermalens.imaging.alignment.trust import AMBIGUOUS
 from thermalens.imaging.geometry import Size, corners, resizing
-from thermalens.imaging.motion import centred, checked_guess, scale_of, separation
+from thermalens.imaging.motion import centred, checked_guess, enlargement, separation
 
 # Widths of the thermal frame, in photo widths, from which the wide search starts. Each start reaches a third
 # up and down, so together they cover a quarter of the photo to four times it.
@@ -115,7 +115,7 @@ def _spanning(size: Size, photo_size: Size, span: float) -> np.ndarray:
 def _checked(guess: np.ndarray, size: Size, photo_size: Size) -> np.ndarray:
     guess = checked_guess(guess)
     depths = corners(size) @ guess[2, :2] + guess[2, 2]
-    if not ((depths > 0).all() and 1 / MAX_SPAN < scale_of(guess) * size[0] / photo_size[0] < MAX_SPAN):
+    if not ((depths > 0).all() and 1 / MAX_SPAN < enlargement(guess) * size[0] / photo_size[0] < MAX_SPAN):
         raise UsageError(
             f"A guess must keep the thermogram within {MAX_SPAN} times the photo's size, either way."
         )

@@ -55,7 +55,9 @@ def from_points(
 
 
 def _check_inside(what: str, points: np.ndarray, size: Size) -> None:
-    for x, y in points[((points < -1) | (points > size)).any(axis=1)]:
+    outside = points[((points < -1) | (points > size)).any(axis=1)]
+    if len(outside):
+        x, y = outside[0]
         raise UsageError(f"The control point ({x:g}, {y:g}) lies outside the {size[0]}x{size[1]} {what}.")
 
 

@@ -6,11 +6,10 @@ import cv2
 import numpy as np
 
 from thermalens.errors import UsageError
-from thermalens.imaging.checks import usable_pixels
-from thermalens.imaging.enhancement import check_picture
+from thermalens.imaging.checks import check_picture, usable_pixels
 from thermalens.imaging.gaps import fill_gaps
 from thermalens.imaging.geometry import Size, resizing, size_of
-from thermalens.imaging.motion import scale_of
+from thermalens.imaging.motion import enlargement
 
 MIN_SIDE_PX, MAX_ASPECT = 16, 12
 MAX_SIDE_PX = 1400  # Leaves a thermal frame 230 px or more in a photo three times as wide.
@@ -31,7 +30,7 @@ class Pyramid:
         """The picture and its valid mask on a canvas of `size` that `homography` maps into the picture."""
         to_first = resizing(self.size, size_of(self.valid)) @ homography
         # Bilinear sampling hides aliasing up to a step of about two pixels.
-        index = int(np.clip(np.log2(scale_of(to_first)) + 0.1, 0, len(self.levels) - 1))
+        index = int(np.clip(np.log2(enlargement(to_first)) + 0.1, 0, len(self.levels) - 1))
         level = self.levels[index]
         to_level = resizing(self.size, size_of(level)) @ homography
         smooth, nearest = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR, cv2.WARP_INVERSE_MAP | cv2.INTER_NEAREST

@@ -13,7 +13,7 @@ from thermalens.imaging.alignment.canvas import Canvas
 from thermalens.imaging.alignment.edges import correlate, spectra
 from thermalens.imaging.alignment.refine import Climber, Fit
 from thermalens.imaging.geometry import translation
-from thermalens.imaging.motion import scale_of, separation
+from thermalens.imaging.motion import enlargement, separation
 
 WRONG = 0.02  # A rival lies at least this share of the frame away: 13 px of 640.
 MIN_WRONG_PX = 3.5  # Of the canvas and of the picture: anything nearer is still the same peak.
@@ -57,7 +57,7 @@ class Contest:
 def contest(climber: Climber, fit: Fit, others: list[Fit]) -> Contest:
     """Set `fit` against the best shift of it, against its loosest motion and against `others`."""
     canvas = climber.canvas
-    wrong_px = max(WRONG * max(canvas.size), MIN_WRONG_PX, MIN_WRONG_PX / scale_of(canvas.to_inner))
+    wrong_px = max(WRONG * max(canvas.size), MIN_WRONG_PX, MIN_WRONG_PX / enlargement(canvas.to_inner))
     scores, chance = shifts_of(canvas, fit)
     step = climber.loosest_step(fit) * wrong_px
     shifted = climber.fit(canvas.moved(fit.homography, translation(*_best_beyond(scores, wrong_px))))

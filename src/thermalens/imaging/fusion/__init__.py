@@ -37,8 +37,8 @@ def fuse(thermal_u8: np.ndarray, visible_u8: np.ndarray, method: str = "tif", **
     `weights`.
     """
     fusion = choose("fusion", method, FUSIONS)
-    for name in options.keys() - signature(fusion).parameters.keys():
-        raise UsageError(f"The fusion {method} takes no option called {name}.")
+    if unknown := [name for name in options if name not in signature(fusion).parameters]:
+        raise UsageError(f"The fusion {method} takes no option called {unknown[0]}.")
     fused = [
         fusion(thermal.astype(np.float32), visible.astype(np.float32), **options)
         for thermal, visible in paired_planes({"thermal picture": thermal_u8, "photo": visible_u8})

@@ -16,9 +16,8 @@ LEVELS = 3
 
 LOW_PASS = np.outer([1, 2, 1], [1, 2, 1]) / 16
 FAN = np.array([[0, -1, 0], [1, 4, 1], [0, -1, 0]]) / 8
-QUINCUNX_FAN = (
-    np.array([[1, 0, -1], [0, 4, 0], [-1, 0, 1]]) / 8
-)  # The fan, upsampled on the quincunx lattice.
+# The fan, upsampled on the quincunx lattice.
+QUINCUNX_FAN = np.array([[1, 0, -1], [0, 4, 0], [-1, 0, 1]]) / 8
 
 
 def _nine_seven() -> tuple[Polynomial, Polynomial]:

@@ -56,9 +56,7 @@ def load_layers(network: str, weights: Path | None) -> Any:
         model = timm.create_model(
             network, pretrained=True, pretrained_cfg_overlay=weights and {"file": str(weights)}
         )
-    except (
-        Exception
-    ) as error:  # timm passes on the errors of the hub, of pickle and of safetensors as they are.
+    except Exception as error:  # timm passes on those of the hub, of pickle and of safetensors.
         if weights:
             raise FileError(weights, f"does not hold the weights of {network}") from error
         raise ThermalensError(
@@ -85,9 +83,8 @@ def _activities(detail: np.ndarray, network: str, weights: Path | None) -> list[
     batch = torch.from_numpy(padded).expand(1, 3, -1, -1).contiguous(memory_format=torch.channels_last)
     with torch.inference_mode():
         sums = [output[0].sum(dim=0).numpy() for output in module(batch).values()]
-    return [
-        cv2.resize(cv2.blur(total, (3, 3)), padded.shape[::-1], interpolation=cv2.INTER_NEAREST)[
-            :height, :width
-        ]
+    enlarged = (
+        cv2.resize(cv2.blur(total, (3, 3)), padded.shape[::-1], interpolation=cv2.INTER_NEAREST)
         for total in sums
-    ]
+    )
+    return [activity[:height, :width] for activity in enlarged]

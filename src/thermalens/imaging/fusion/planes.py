@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from thermalens.errors import UsageError
-from thermalens.imaging.enhancement import check_picture
+from thermalens.imaging.checks import check_picture
 
 
 def paired_planes(pictures: dict[str, np.ndarray]) -> list[tuple[np.ndarray, ...]]:

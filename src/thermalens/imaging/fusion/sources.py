@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from thermalens.imaging.alignment.overlay import common_view
+from thermalens.imaging.alignment.viewing import common_view
 from thermalens.imaging.enhancement import clahe, plateau_equalise
-from thermalens.imaging.motion import scale_of
+from thermalens.imaging.motion import enlargement
 from thermalens.imaging.palettes import colourise, display_range
 
 MAX_SIDE_PX = 1280  # The fusions' windows are fixed in pixels, and suit pictures up to about this size.
@@ -22,7 +22,7 @@ def fusion_sources(
 
     Where only one of them has anything to show, both show that, so that the fusion does too.
     """
-    long_side_px = min(round(max(values.shape) * max(scale_of(homography), 1)), MAX_SIDE_PX)
+    long_side_px = min(round(max(values.shape) * max(enlargement(homography), 1)), MAX_SIDE_PX)
     enlarged, photo, reached = common_view(values, visible, homography, long_side_px)
     measured = np.isfinite(enlarged)
     if enhance:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from thermalens.imaging.geometry import Size, resizing, shrink, size_of, warp
-from thermalens.imaging.motion import scale_of
+from thermalens.imaging.motion import enlargement
 from thermalens.imaging.palettes import colourise, display_range
 
 PANEL_PX = 640
@@ -15,7 +15,7 @@ def photo_on_thermal_grid(
     visible: np.ndarray, homography: np.ndarray, size: Size
 ) -> tuple[np.ndarray, np.ndarray]:
     """The photo resampled, without aliasing, to a thermogram of `size`, and the mask of where it reaches."""
-    small = shrink(visible, round(1.5 * max(visible.shape[:2]) / scale_of(homography)))
+    small = shrink(visible, round(1.5 * max(visible.shape[:2]) / enlargement(homography)))
     to_thermal = np.linalg.inv(resizing(size_of(visible), size_of(small)) @ homography)
     return warp(small, to_thermal, size), warp(np.ones(small.shape[:2], bool), to_thermal, size)
 
