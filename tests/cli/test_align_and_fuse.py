@@ -68,3 +68,16 @@ def test_refuses_a_missing_photo_and_a_bad_output(cli, pair, command):
         ran = cli(command, *arguments)
         assert (ran.status, message in ran.err) == (status, True)
     assert photo.read_bytes() == before
+
+
+@pytest.mark.parametrize(("command", "suffix"), [("align", ".jpg"), ("fuse", ".png"), ("fuse", ".TIF")])
+def test_replaces_only_its_own_pictures(cli, pair, tmp_path, command, suffix):
+    Image.new("RGB", (200, 150)).save(black := tmp_path / "black.png")
+    Image.new("RGB", (20, 20)).save(original := tmp_path / f"original{suffix}")
+    before = original.read_bytes()
+    assert "may be a camera's original" in cli(command, pair[0], black, "--out", original).err
+    assert original.read_bytes() == before
+    assert [cli(command, pair[0], black, "--out", tmp_path / f"own{suffix}").status for _ in range(2)] == [
+        0,
+        0,
+    ]

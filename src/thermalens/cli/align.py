@@ -19,6 +19,7 @@ def align(
     control_points: pairs.ControlPoints = None,
     as_json: opt.Json = False,
     kelvin_per_count: opt.KelvinPerCount = None,
+    stored_unit: opt.StoredUnit = None,
     palette: opt.Palette = None,
     crop: opt.Crop = None,
 ) -> None:
@@ -28,7 +29,9 @@ def align(
 
     if out:
         pairs.check_output(out, thermal, visible, control_points)
-    options = ReadOptions(kelvin_per_count=kelvin_per_count, palette=palette, crop=crop)
+    options = ReadOptions(
+        kelvin_per_count=kelvin_per_count, stored_unit=stored_unit, palette=palette, crop=crop
+    )
     capture, values, photo = pairs.open_pair(thermal, visible, options)
     alignment = pairs.align_pair(capture, values, photo, thermal, control_points)
     if out:

@@ -36,6 +36,7 @@ def fuse(
         typer.Option(help="The network's weights, in place of a download.", rich_help_panel=_DEEP),
     ] = None,
     kelvin_per_count: opt.KelvinPerCount = None,
+    stored_unit: opt.StoredUnit = None,
     palette: opt.Palette = None,
     crop: opt.Crop = None,
 ) -> None:
@@ -52,7 +53,9 @@ def fuse(
     if control_points and not align:
         raise UsageError("--control-points and --no-align contradict each other.")
     pairs.check_output(out, thermal, visible, control_points, weights)
-    options = ReadOptions(kelvin_per_count=kelvin_per_count, palette=palette, crop=crop)
+    options = ReadOptions(
+        kelvin_per_count=kelvin_per_count, stored_unit=stored_unit, palette=palette, crop=crop
+    )
     capture, values, photo = pairs.open_pair(thermal, visible, options)
     alignment = pairs.align_pair(capture, values, photo, thermal, control_points) if align else None
     if alignment and not alignment.trusted:

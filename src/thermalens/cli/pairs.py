@@ -24,6 +24,7 @@ Visible = Annotated[
 ControlPoints = Annotated[Path | None, typer.Option(help="A CSV of point pairs, to align by hand.")]
 
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff")
+_MARK = "thermalens align or fuse"
 
 
 def open_pair(
@@ -66,11 +67,29 @@ def check_output(out: Path, *inputs: Path | None) -> None:
         raise UsageError(f"--out must name a picture that ends in {', '.join(_SUFFIXES)}, not {out}.")
     if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
         raise UsageError(f"{out} is an input, and inputs are never written over.")
+    if out.exists() and not _is_ours(out):
+        raise UsageError(f"{out} exists and may be a camera's original; choose another name, or delete it.")
 
 
 def save_picture(out: Path, rgb: "np.ndarray") -> None:
-    import cv2
+    """With a mark by which a later run knows that it may replace the file."""
+    from PIL import ExifTags, Image
 
-    from thermalens.files import write_atomically
+    from thermalens.files import replacing
 
-    write_atomically(out, cv2.imencode(out.suffix, cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes())
+    tags = Image.Exif()
+    tags[ExifTags.Base.Software] = _MARK
+    with replacing(out) as partial:
+        Image.fromarray(rgb).save(
+            partial, exif=tags, **({"quality": 95} if "jp" in out.suffix.lower() else {})
+        )
+
+
+def _is_ours(path: Path) -> bool:
+    from PIL import ExifTags, Image
+
+    try:
+        with Image.open(path) as picture:
+            return picture.getexif().get(ExifTags.Base.Software) == _MARK
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return False
