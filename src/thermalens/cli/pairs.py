@@ -79,10 +79,9 @@ def save_picture(out: Path, rgb: "np.ndarray") -> None:
 
     tags = Image.Exif()
     tags[ExifTags.Base.Software] = _MARK
+    options: dict[str, Any] = {"quality": 95} if out.suffix.lower() in (".jpg", ".jpeg") else {}
     with replacing(out) as partial:
-        Image.fromarray(rgb).save(
-            partial, exif=tags, **({"quality": 95} if "jp" in out.suffix.lower() else {})
-        )
+        Image.fromarray(rgb).save(partial, exif=tags, **options)
 
 
 def _is_ours(path: Path) -> bool:
