@@ -12,7 +12,7 @@ from thermalens.simulation.cracks.grounds import random_ground
 from thermalens.simulation.cracks.light import shadow_cover
 from thermalens.simulation.cracks.painting import shaded
 from thermalens.simulation.cracks.scenes import compose, random_cracks, random_photo
-from thermalens.simulation.cracks.shapes import log_uniform
+from thermalens.simulation.fields import log_uniform
 
 SIDE_PX = 256
 # A crack is labelled as it looks through a lens: a hairline 2 px wide, a wider one with its blurred lips.

@@ -5,8 +5,8 @@ import pytest
 from benchmarks.cracks import scores
 from thermalens.cameras.reading import read
 from thermalens.errors import UsageError
+from thermalens.imaging.cracks.skeleton import measure_crack
 from thermalens.imaging.geometry import resizing, translation
-from thermalens.imaging.skeleton import measure_crack
 from thermalens.models.cracks import find_cracks
 from thermalens.models.loading import load_model, model_path
 from thermalens.simulation.cracks.shapes import cover, crack_between

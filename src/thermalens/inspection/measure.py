@@ -10,10 +10,10 @@ import shapely
 from thermalens.capture import Role
 from thermalens.errors import UsageError
 from thermalens.imaging.contrast import RegionFigures, measure_regions
+from thermalens.imaging.cracks.skeleton import RESOLVED_WIDTH_PX, measure_crack
 from thermalens.imaging.geometry import corners, size_of, translation
 from thermalens.imaging.outlines import Point, extent, fill, to_polygon, trace
 from thermalens.imaging.parts import regions
-from thermalens.imaging.skeleton import RESOLVED_WIDTH_PX, measure_crack
 from thermalens.inspection.pictures import load_stored
 from thermalens.inspection.results import (
     CaptureResult,

@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 
 from thermalens.errors import UsageError
-from thermalens.imaging.crack_labels import label_cracks
-from thermalens.imaging.geometry import resizing, shrink, size_of
+from thermalens.imaging.checks import check_photo, check_sensitivity
+from thermalens.imaging.cracks.labels import label_cracks
+from thermalens.imaging.geometry import resize_labels, resizing, shrink, size_of
 from thermalens.models.loading import Model
 from thermalens.models.thermal_cracks import thermal_probability
 
@@ -35,8 +36,7 @@ def find_cracks(
     `homography` maps thermal to photo pixels; without one, both show the same view. `roi` is a mask of
     any size that covers the same view as the labels.
     """
-    if not 0 < sensitivity < np.inf:
-        raise UsageError(f"The sensitivity must be above zero, not {sensitivity}.")
+    check_sensitivity(sensitivity)
     probability = crack_probability(photo, thermal, model, homography=homography, roi=roi)
     grey = None if photo is None else cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
     inside = None if roi is None else _fitted(roi, probability)
@@ -56,8 +56,7 @@ def crack_probability(
         if thermal is None:
             raise UsageError("Finding cracks needs a photo or a thermogram.")
         return cv2.resize(thermal_probability(thermal, model), size_of(thermal))
-    if photo.ndim != 3 or photo.shape[2] != 3 or photo.dtype != np.uint8 or photo.size == 0:
-        raise UsageError(f"A photo is a uint8 (H, W, 3) array, not {photo.dtype} {photo.shape}.")
+    check_photo(photo)
     if homography is not None and (np.shape(homography) != (3, 3) or not np.isfinite(homography).all()):
         raise UsageError("A homography is a 3x3 matrix of finite numbers, from thermal to photo pixels.")
     probability = _in_photo(photo, model, roi)
@@ -102,4 +101,4 @@ def _in_photo(photo: np.ndarray, model: Model, roi: np.ndarray | None) -> np.nda
 def _fitted(roi: np.ndarray, picture: np.ndarray) -> np.ndarray:
     if roi.ndim != 2 or roi.size == 0:
         raise UsageError(f"The roi must be an (H, W) mask, not {roi.shape}.")
-    return cv2.resize((roi != 0).view(np.uint8), size_of(picture), interpolation=cv2.INTER_NEAREST_EXACT) > 0
+    return resize_labels(roi != 0, size_of(picture))

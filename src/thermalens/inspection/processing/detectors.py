@@ -10,7 +10,7 @@ from thermalens.capture import Polarity, Role
 from thermalens.imaging.anomalies import find_anomalies
 from thermalens.imaging.anomalies.markings import without_markings
 from thermalens.imaging.anomalies.pipes import find_pipe_anomalies
-from thermalens.imaging.crack_labels import too_faint_to_measure
+from thermalens.imaging.cracks.labels import too_faint_to_measure
 from thermalens.imaging.depth.marks import Verdict
 from thermalens.imaging.geometry import resizing, size_of, warp
 from thermalens.imaging.parts import label_parts

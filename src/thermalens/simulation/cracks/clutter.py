@@ -5,12 +5,11 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from thermalens.simulation.cracks.grounds import random_ground, relief, specks, streaks
+from thermalens.imaging.geometry import size_of
+from thermalens.simulation.cracks.grounds import Shape, random_ground, relief, specks, streaks
 from thermalens.simulation.cracks.painting import blend, shaded
-from thermalens.simulation.cracks.shapes import crack_course, log_uniform, wander
-from thermalens.simulation.fields import blob, fractal_noise, smooth_noise
-
-Shape = tuple[int, int]
+from thermalens.simulation.cracks.shapes import crack_course, wander
+from thermalens.simulation.fields import blob, fractal_noise, log_uniform, smooth_noise
 
 
 def across(shape: Shape, angle: float, rng: np.random.Generator) -> np.ndarray:
@@ -127,9 +126,8 @@ def objects(ground: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         centre, radius = rng.random(2) * shape[::-1], log_uniform(5, 70, rng)
         box = cv2.boxPoints((tuple(centre), (radius * rng.uniform(1, 5), radius), rng.uniform(0, 180)))
         ring = box if rng.random() < 0.5 else blob(tuple(centre), radius, rng, stretch=4)
-        covered = cv2.fillPoly(np.zeros(shape, np.uint8), [np.int32(ring)], 255, cv2.LINE_AA) / np.float32(
-            255
-        )
+        filled = cv2.fillPoly(np.zeros(shape, np.uint8), [np.int32(ring)], 255, cv2.LINE_AA)
+        covered = filled / np.float32(255)
         shift = np.column_stack([np.eye(2), rng.normal(0, 3, 2)])
         shadow = cv2.GaussianBlur(cv2.warpAffine(covered, shift, shape[::-1]), (0, 0), rng.uniform(0.6, 3))
         body = shaded(np.full_like(ground, _any_colour(rng)), 1 + 0.1 * smooth_noise(shape, radius, rng))
@@ -141,7 +139,7 @@ def lettering(ground: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Survey marks, signs and a camera's date stamp."""
     canvas = np.zeros(ground.shape[:2], np.uint8)
     text = "".join(map(chr, rng.integers(48, 123, 10)))
-    corner = tuple(int(side * rng.uniform(0, 0.9)) for side in canvas.shape[::-1])
+    corner = tuple(int(side * rng.uniform(0, 0.9)) for side in size_of(canvas))
     cv2.putText(canvas, text, corner, cv2.FONT_HERSHEY_SIMPLEX, log_uniform(0.4, 3, rng), 255, 1, cv2.LINE_AA)
     return blend(ground, _any_colour(rng), canvas * np.float32(rng.uniform(0.3, 1) / 255))
 

@@ -5,8 +5,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from thermalens.simulation.cracks.shapes import log_uniform
-from thermalens.simulation.fields import fractal_noise, smooth_noise
+from thermalens.simulation.fields import fractal_noise, log_uniform, smooth_noise
 
 Shape = tuple[int, int]
 

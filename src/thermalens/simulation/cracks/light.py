@@ -7,8 +7,7 @@ import numpy as np
 
 from thermalens.simulation.cracks.clutter import across, band
 from thermalens.simulation.cracks.painting import blend
-from thermalens.simulation.cracks.shapes import log_uniform
-from thermalens.simulation.fields import fractal_noise
+from thermalens.simulation.fields import fractal_noise, log_uniform
 
 
 def shadow_cover(shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:

@@ -4,17 +4,14 @@ import cv2
 import numpy as np
 
 from thermalens.simulation.cracks.grounds import relief, specks
-from thermalens.simulation.cracks.shapes import log_uniform
-from thermalens.simulation.fields import fractal_noise, smooth_noise
+from thermalens.simulation.fields import fractal_noise, log_uniform, smooth_noise
 
 OPEN_WIDTH_PX = 5.0  # From this width on, the walls and the floor of a crack can be seen.
 
 
 def blend(ground: np.ndarray, paint: np.ndarray, covered: np.ndarray) -> np.ndarray:
     """`paint`, a picture or one colour, over `ground` by the (H, W) share `covered`."""
-    return ground + (paint.astype(np.float32, copy=False) - ground) * cv2.merge(
-        [covered.astype(np.float32)] * 3
-    )
+    return ground + shaded(paint.astype(np.float32, copy=False) - ground, covered)
 
 
 def shaded(ground: np.ndarray, gain: np.ndarray) -> np.ndarray:

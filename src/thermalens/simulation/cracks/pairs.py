@@ -9,12 +9,13 @@ import numpy as np
 
 from thermalens.errors import choose
 from thermalens.files import write_atomically
+from thermalens.imaging.encoding import encode
 from thermalens.imaging.geometry import resizing
 from thermalens.simulation.cracks.grounds import asphalt, concrete
 from thermalens.simulation.cracks.light import POOR_LIGHT, photograph
 from thermalens.simulation.cracks.scenes import Scene, compose
-from thermalens.simulation.cracks.shapes import Stroke, crack_across, crack_mask, log_uniform
-from thermalens.simulation.fields import fractal_noise, smooth_noise
+from thermalens.simulation.cracks.shapes import Stroke, crack_across, crack_mask
+from thermalens.simulation.fields import fractal_noise, log_uniform, smooth_noise
 from thermalens.simulation.flir_file import write_flir
 from thermalens.simulation.sensor import observe, random_sensor
 
@@ -61,9 +62,7 @@ def simulate_cracks(out: Path, *, seed: int = 0, count: int = 12) -> None:
         pair = random_pair(int(rng.integers(2**32)), light=light, cracked=rng.random() >= SOUND_SHARE)
         homography = resizing(THERMAL_SIZE, PHOTO_SIZE)
         write_flir(out / "card" / f"{name}.jpg", pair.thermal_c, photo=pair.photo, homography=homography)
-        write_atomically(
-            out / "masks" / f"{name}.png", cv2.imencode(".png", pair.mask * np.uint8(255))[1].tobytes()
-        )
+        write_atomically(out / "masks" / f"{name}.png", encode(pair.mask * np.uint8(255), ".png"))
         truth.append({"source": f"{name}.jpg", "light": light, "crack": bool(pair.mask.any())})
     write_atomically(out / "truth.json", json.dumps({"captures": truth}, indent=1))
 

@@ -22,11 +22,6 @@ class Stroke:
         return float(np.linalg.norm(np.diff(self.points, axis=0), axis=1).sum())
 
 
-def log_uniform(low: float, high: float, rng: np.random.Generator) -> float:
-    """A size drawn so that each octave between `low` and `high` is as likely as the next."""
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
-
-
 def wander(count: int, scale: float, rng: np.random.Generator) -> np.ndarray:
     """`count` values of about unit spread that change over about `scale` of them."""
     knots = rng.standard_normal(int(count / scale) + 3)

@@ -3,7 +3,7 @@ import pytest
 from skimage.morphology import thin
 
 from thermalens.errors import UsageError
-from thermalens.imaging.skeleton import centre_line, measure_crack
+from thermalens.imaging.cracks.skeleton import centre_line, measure_crack
 from thermalens.simulation.cracks.shapes import cover, crack_between
 from thermalens.simulation.fields import smooth_noise
 

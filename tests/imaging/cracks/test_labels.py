@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from thermalens.imaging.crack_labels import label_cracks, too_faint_to_measure
-from thermalens.imaging.skeleton import measure_crack
+from thermalens.imaging.cracks.labels import label_cracks, too_faint_to_measure
+from thermalens.imaging.cracks.skeleton import measure_crack
 
 Y, X = np.mgrid[:300, :640]
 

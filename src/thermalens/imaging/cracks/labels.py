@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from thermalens.imaging.crack_profiles import measure_profile
-from thermalens.imaging.parts import regions
-from thermalens.imaging.skeleton import centre_line, measure_crack
+from thermalens.imaging.cracks.profiles import measure_profile
+from thermalens.imaging.cracks.skeleton import centre_line, measure_crack
+from thermalens.imaging.geometry import Window
+from thermalens.imaging.parts import parts_touching, regions
 
 # Lengths are for a picture of this long side. They grow with the root of a larger one's, which shows
 # both more ground and finer detail.
@@ -43,8 +44,8 @@ def label_cracks(
     faint, likely, sure = (probability >= _at_odds(level, sensitivity**-2) for level in (FAINT, 0.5, SURE))
     inside = np.ones_like(faint) if roi is None else roi
     scale = max(np.sqrt(max(probability.shape) / REFERENCE_SIDE_PX), 0.6)
-    lines = _bridged_lines(_parts_touching(faint & inside, likely), MAX_GAP_PX * scale)
-    body = _parts_touching((_tightened(likely, grey) if grey is not None else likely) | lines, lines)
+    lines = _bridged_lines(parts_touching(faint & inside, likely), MAX_GAP_PX * scale)
+    body = parts_touching((_tightened(likely, grey) if grey is not None else likely) | lines, lines)
     body = cv2.morphologyEx(body.view(np.uint8), cv2.MORPH_CLOSE, _NEIGHBOURS) & inside
     count, parts = cv2.connectedComponents(body)
 
@@ -71,13 +72,6 @@ def too_faint_to_measure(labels: np.ndarray, photo: np.ndarray) -> list[bool]:
 
 def _at_odds(probability: float, factor: float) -> float:
     return factor * probability / (factor * probability + 1 - probability)
-
-
-def _parts_touching(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
-    count, parts = cv2.connectedComponents(mask.view(np.uint8))
-    touched = np.zeros(count, bool)
-    touched[parts[seeds & mask]] = True
-    return touched[parts]
 
 
 def _bridged_lines(mask: np.ndarray, max_gap_px: float) -> np.ndarray:
@@ -114,7 +108,7 @@ def _tightened(mask: np.ndarray, grey: np.ndarray) -> np.ndarray:
     return drawn
 
 
-def _grazes(box: tuple[slice, slice], picture: np.ndarray, reach_px: float) -> bool:
+def _grazes(box: Window, picture: np.ndarray, reach_px: float) -> bool:
     """Whether a line barely comes in from the picture's border, so that what it belongs to is unseen."""
     return any(
         (span.start == 0 and span.stop < reach_px) or (span.stop == side and span.start > side - reach_px)
@@ -122,9 +116,7 @@ def _grazes(box: tuple[slice, slice], picture: np.ndarray, reach_px: float) -> b
     )
 
 
-def _length_if_crack(
-    mask: np.ndarray, box: tuple[slice, slice], grey: np.ndarray | None, min_length_px: float
-) -> float:
+def _length_if_crack(mask: np.ndarray, box: Window, grey: np.ndarray | None, min_length_px: float) -> float:
     if np.hypot(*mask.shape) < 0.7 * min_length_px:
         return 0.0
     length, width = measure_crack(mask)
