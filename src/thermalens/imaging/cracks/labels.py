@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
+import scipy  # Its parts load on first use.
 
 from thermalens.imaging.cracks.profiles import measure_profile
 from thermalens.imaging.cracks.skeleton import centre_line, measure_crack
@@ -80,7 +80,7 @@ def _bridged_lines(mask: np.ndarray, max_gap_px: float) -> np.ndarray:
     lines = np.zeros(mask.shape, np.uint8)
     lines[points[:, 1], points[:, 0]] = 1
     pieces = cv2.connectedComponents(lines)[1][points[:, 1], points[:, 0]]
-    sizes, tree = np.bincount(pieces), KDTree(points)
+    sizes, tree = np.bincount(pieces), scipy.spatial.KDTree(points)
     for end in np.flatnonzero(is_end):
         near = np.array(tree.query_ball_point(points[end], max_gap_px))
         steps = points[near] - points[end]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
+import scipy  # Its parts load on first use.
 
 MAX_SECTIONS = 300
 TANGENT_POINTS = 15
@@ -20,7 +20,9 @@ class Profile(NamedTuple):
 def measure_profile(grey: np.ndarray, points: np.ndarray, width_px: float) -> Profile:
     """The profile across a line of about `width_px`, whose skeleton is (N, 2) `points` in `grey`."""
     centres = points[:: len(points) // MAX_SECTIONS + 1]
-    around = points[KDTree(points).query(centres, list(range(1, min(TANGENT_POINTS, len(points)) + 1)))[1]]
+    around = points[
+        scipy.spatial.KDTree(points).query(centres, list(range(1, min(TANGENT_POINTS, len(points)) + 1)))[1]
+    ]
     around = around - around.mean(axis=1, keepdims=True)
     normals = np.linalg.eigh(around.mT @ around)[1][:, :, 0]
 

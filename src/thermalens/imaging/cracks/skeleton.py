@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
+import scipy  # Its parts load on first use.
 
 from thermalens.errors import UsageError
 
@@ -69,7 +69,7 @@ def _lost_at_ends(skeleton: np.ndarray, pixels: np.ndarray, rim: np.ndarray) -> 
     """Thinning and pruning shorten every true end: each reached as far as the rim that is nearest to it."""
     if not len(pixels):
         return 0.0
-    distances, nearest = KDTree(_points(skeleton, pixels)).query(rim)
+    distances, nearest = scipy.spatial.KDTree(_points(skeleton, pixels)).query(rim)
     reach = np.zeros(len(pixels))
     np.maximum.at(reach, nearest, distances)
     return float(reach[_IS_END[_neighbourhoods(skeleton, pixels)]].sum())
