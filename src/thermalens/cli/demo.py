@@ -42,7 +42,7 @@ def demo(
             if not (simulated / "truth.json").exists():
                 progress(f"Simulating the {name}", 0, 0)
                 simulate(name, simulated, **job.simulation)
-            cover = {"title": "Demonstration on simulated data", "asset": job.asset}
+            cover: dict[str, Any] = {"title": "Demonstration on simulated data", "asset": job.asset}
             inspection = inspect(
                 simulated / "card", results, job.recipe, progress=progress, **cover, **job.settings
             )

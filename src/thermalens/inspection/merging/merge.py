@@ -32,7 +32,8 @@ class Merged:
 def merge(examined: Sequence[Examined], layouts: Sequence[Layout]) -> Merged:
     unplaced = {one.capture.id: one for one in examined}
     captures = {id: one.capture for id, one in unplaced.items()}
-    planes, defects = [], []
+    planes: list[Plane] = []
+    defects: list[Defect] = []
     for number, layout in enumerate(layouts, 1):
         captures |= {id: placed(captures[id], f"P{number}", pose) for id, pose in layout.to_plane.items()}
         members = [unplaced.pop(id).model_copy(update={"capture": captures[id]}) for id in layout.to_plane]
