@@ -5,7 +5,7 @@
     python weights/water.py export --start second/last.safetensors
 
 The shipped weights had 8,200 steps of `train`, before the simulator made plain panels and with a lighter
-penalty on alarms, and then `polish`. They had not stopped improving: give `train` more minutes if you can.
+penalty on alarms, and then 1,800 of `polish`. They are under-trained: give `train` more minutes if you can.
 """
 
 import argparse
