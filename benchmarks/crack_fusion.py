@@ -25,6 +25,7 @@ from thermalens.simulation.cracks.pairs import LIGHTS, random_pair
 
 SEED = 5000
 SLACKS_PX = (0, 2)
+OPTIONS = {"deep": {"network": "resnet18.a1_in1k"}}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +43,8 @@ def found_in(photo: np.ndarray) -> np.ndarray:
 def published(case: Case, method: str, sign: int) -> np.ndarray:
     """Grey pictures, as the paper's networks take them."""
     thermal = plateau_equalise(sign * warp(case.values, case.homography, size_of(case.photo)))
-    return found_in(
-        cv2.merge([fuse(thermal, cv2.cvtColor(clahe(case.photo), cv2.COLOR_RGB2GRAY), method)] * 3)
-    )
+    grey = cv2.cvtColor(clahe(case.photo), cv2.COLOR_RGB2GRAY)
+    return found_in(cv2.merge([fuse(thermal, grey, method, **OPTIONS.get(method, {}))] * 3))
 
 
 def thermogram_alone(case: Case) -> np.ndarray:

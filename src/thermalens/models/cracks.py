@@ -5,8 +5,8 @@ import numpy as np
 
 from thermalens.errors import UsageError
 from thermalens.imaging.checks import check_photo, check_sensitivity
-from thermalens.imaging.cracks.labels import label_cracks
-from thermalens.imaging.geometry import resize_labels, resizing, shrink, size_of
+from thermalens.imaging.cracks.labels import SURE, label_cracks
+from thermalens.imaging.geometry import Size, resize_labels, resizing, shrink, size_of
 from thermalens.models.loading import Model
 from thermalens.models.thermal_cracks import thermal_probability
 
@@ -17,8 +17,9 @@ WIDE_PX = 5  # In the overview. Anything thinner is left to the full-size search
 
 LIGHT_SIDE_PX = 160  # The light is judged at this size,
 LIGHT_WINDOW = 9  # over this many of its pixels.
-DARK_LEVELS = (14, 32)  # Grey levels between which a photo goes from useless to good,
-FLAT_LEVELS = (1.0, 2.0)  # and the same for its local contrast.
+DARK_LEVEL = 23  # A photo is poor below this grey level,
+FLAT_LEVELS = 1.5  # or where its local contrast is below this.
+OVERRULED_PX = 51  # Within this window of a sure thermal trace, a doubtful photo has no say.
 SAME_CRACK_PX = 11  # A thermal trace within this window of a crack in the photo is that crack.
 
 
@@ -37,51 +38,47 @@ def find_cracks(
     any size that covers the same view as the labels.
     """
     check_sensitivity(sensitivity)
-    probability = crack_probability(photo, thermal, model, homography=homography, roi=roi)
-    grey = None if photo is None else cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
+    if homography is not None and (np.shape(homography) != (3, 3) or not np.isfinite(homography).all()):
+        raise UsageError("A homography is a 3x3 matrix of finite numbers, from thermal to photo pixels.")
+    if photo is not None:
+        check_photo(photo)
+        probability, grey = _in_photo(photo, model, roi), cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
+        if thermal is not None and (poor := poor_light(grey)).any():
+            trace = _on_photo(thermal, model, homography, size_of(photo)) * _fitted(poor, photo)
+            probability, grey = _helped(probability, grey, trace)
+    elif thermal is not None:
+        probability, grey = cv2.resize(thermal_probability(thermal, model), size_of(thermal)), None
+    else:
+        raise UsageError("Finding cracks needs a photo or a thermogram.")
     inside = None if roi is None else _fitted(roi, probability)
     return label_cracks(probability, grey, roi=inside, sensitivity=sensitivity)
 
 
-def crack_probability(
-    photo: np.ndarray | None,
-    thermal: np.ndarray | None,
-    model: Model,
-    *,
-    homography: np.ndarray | None = None,
-    roi: np.ndarray | None = None,
-) -> np.ndarray:
-    """The float32 probability of a crack at each pixel. Where the photo is good, it alone decides."""
-    if photo is None:
-        if thermal is None:
-            raise UsageError("Finding cracks needs a photo or a thermogram.")
-        return cv2.resize(thermal_probability(thermal, model), size_of(thermal))
-    check_photo(photo)
-    if homography is not None and (np.shape(homography) != (3, 3) or not np.isfinite(homography).all()):
-        raise UsageError("A homography is a 3x3 matrix of finite numbers, from thermal to photo pixels.")
-    probability = _in_photo(photo, model, roi)
-    if thermal is None or (need := poor_light(photo)).max() < 0.5:
-        return probability
+def poor_light(grey: np.ndarray) -> np.ndarray:
+    """A small mask of where a grey photo is too dark or too flat to show a crack."""
+    small = shrink(grey, LIGHT_SIDE_PX).astype(np.float32)
+    variance = cv2.blur((small - cv2.blur(small, (5, 5))) ** 2, (LIGHT_WINDOW, LIGHT_WINDOW))
+    return (cv2.medianBlur(small, 3) < DARK_LEVEL) | (variance < FLAT_LEVELS**2)
+
+
+def _helped(probability: np.ndarray, grey: np.ndarray, trace: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of two outlines of one crack, the photo's is the truer if it is sure, and else the thermogram's."""
+    sure = probability > SURE
+    trace = trace * ~_near(sure, SAME_CRACK_PX)
+    overruled = _near(trace > SURE, OVERRULED_PX)
+    # There the photo is blanked too, or a shadow's edge would move the crack's lips or disqualify it.
+    return np.maximum(probability * (sure | ~overruled), trace), grey * ~overruled
+
+
+def _near(mask: np.ndarray, window_px: int) -> np.ndarray:
+    return cv2.dilate(mask.view(np.uint8), np.ones((window_px, window_px), np.uint8)) > 0
+
+
+def _on_photo(thermal: np.ndarray, model: Model, homography: np.ndarray | None, size: Size) -> np.ndarray:
     trace = thermal_probability(thermal, model)
     if homography is None:
-        homography = resizing(size_of(thermal), size_of(photo))
-    trace = cv2.warpPerspective(
-        trace, homography @ resizing(size_of(trace), size_of(thermal)), size_of(photo)
-    )
-    trace *= cv2.resize(need, size_of(photo))
-    # Where the photo shows the crack after all, it has the truer outline.
-    trace *= cv2.dilate((probability > 0.5).view(np.uint8), np.ones((SAME_CRACK_PX,) * 2, np.uint8)) == 0
-    return np.maximum(probability, trace, out=probability)
-
-
-def poor_light(photo: np.ndarray) -> np.ndarray:
-    """A small float32 map of the photo: 0 where it would show a crack, 1 where it is too dark or too flat."""
-    grey = shrink(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), LIGHT_SIDE_PX).astype(np.float32)
-    window = LIGHT_WINDOW, LIGHT_WINDOW
-    level = cv2.medianBlur(grey, 3)
-    contrast = np.sqrt(cv2.blur((grey - cv2.blur(grey, (5, 5))) ** 2, window).clip(0))
-    need = np.maximum(np.interp(level, DARK_LEVELS, (1, 0)), np.interp(contrast, FLAT_LEVELS, (1, 0)))
-    return need.astype(np.float32)
+        homography = resizing(size_of(thermal), size)
+    return cv2.warpPerspective(trace, homography @ resizing(size_of(trace), size_of(thermal)), size)
 
 
 def _in_photo(photo: np.ndarray, model: Model, roi: np.ndarray | None) -> np.ndarray:
