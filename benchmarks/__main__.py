@@ -1,12 +1,11 @@
-"""Run every benchmark, or those named, each in a process of its own."""
+"""Run every benchmark, or those named, each in a process of its own with one thread."""
 
 import os
 import subprocess
 import sys
 from pathlib import Path
 
-# Side-by-side times are for one thread. Benchmarks of whole runs start their own workers.
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1")
+from thermalens.inspection.workers import ONE_THREAD
 
 
 def main() -> None:

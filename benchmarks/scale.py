@@ -34,9 +34,12 @@ def write_card(folder: Path, numbers: range) -> None:
 
 
 def run(card: Path, out: Path, workers: int) -> Run:
+    """Inspect a card on as many cores as workers."""
     command = [sys.executable, "-m", "thermalens", "inspect", card, "--out", out, "--workers", str(workers)]
     start, main_bytes, worker_bytes = time.perf_counter(), 0, 0
     with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as main:
+        if hasattr(main, "cpu_affinity"):  # Not on macOS.
+            main.cpu_affinity(main.cpu_affinity()[:workers])
         while main.poll() is None:
             with suppress(psutil.NoSuchProcess):
                 main_bytes = max(main_bytes, main.memory_info().rss)
@@ -51,7 +54,7 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         card, out = Path(scratch, "card"), Path(scratch, "out")
         write_card(card, range(200))
-        runs = {"200, one worker": run(card, out / "one", 1), "200": run(card, out / "small", 2)}
+        runs = {"200, on one core": run(card, out / "one", 1), "200": run(card, out / "small", 2)}
         runs["200, again"] = run(card, out / "small", 2)
         write_card(card, range(200, 2000))
         runs["2,000"] = run(card, out / "large", 2)

@@ -115,7 +115,7 @@ def _located(path: Path) -> Path:
 def _detect(inputs: list[Path], found: Scan, recipe: Recipe, runner: Runner) -> Inspection:
     """The inspection before its findings are numbered and decided."""
     folder = runner.folder
-    logo = recipe.report.logo and store_logo(folder, recipe.report.logo)
+    logo = store_logo(folder, recipe.report.logo) if recipe.report.logo else None
     review = load_review(folder)
     gathered = gather(found, recipe, review, runner)
     if not gathered.examined:

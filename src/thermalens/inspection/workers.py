@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 Call = Callable[[Callable[[Any], Any], Any], Any]
 
 # The workers already fill the cores, and threads within each would only fight over them.
-_ONE_THREAD = dict.fromkeys(
+ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1"
 )
 _JOBS_AHEAD = 4  # For each lane: enough to ride out one slow job, few enough to keep memory flat.
@@ -83,7 +83,7 @@ def _processes(count: int | None) -> Iterator[Workers]:
                     break
                 if pool is None:
                     pool = loky.ProcessPoolExecutor(
-                        1, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD
+                        1, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD
                     )
                     pools.append(pool)
                 try:
