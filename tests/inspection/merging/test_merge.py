@@ -128,3 +128,9 @@ def test_a_defect_seen_only_in_frames_that_could_not_be_placed_is_kept_off_the_m
 def test_water_in_one_still_and_a_spot_in_the_next_is_listed_once():
     (found,) = findings([0, 40], lambda n, _: [("water" if n else "cold", disc(100, 60))])
     assert found.kind == "water"
+
+
+@pytest.mark.parametrize(("x", "y", "kind"), [(555, 60, "cold"), (250, 0, "water")])
+def test_water_at_the_edge_of_a_sweep_is_listed_apart_if_it_was_only_glimpsed(x, y, kind):
+    (found,) = findings(THERE_AND_BACK, lambda *_: [("water", disc(x, y))])
+    assert (found.kind, found.cut) == (kind, True)

@@ -14,10 +14,11 @@ from thermalens.inspection.merging.matching import Placed, match
 from thermalens.inspection.merging.planes import Layout, placed
 from thermalens.inspection.merging.voting import open_poll, vote
 from thermalens.inspection.processing.process import Examined
-from thermalens.inspection.results import CaptureResult, Finding, Plane
+from thermalens.inspection.results import CaptureResult, Finding, Plane, Sighting
 from thermalens.inspection.summary import on_plane, summarise
 
 _SPOTS = {"warm", "cold"}
+_GLIMPSES = 10
 _SLACK_PX = 3  # How far registration may leave a sighting from its place.
 _VOTERS = 5  # Frames that see a place fewer times are treated as stills, so that nothing is outvoted.
 
@@ -79,7 +80,16 @@ def _defects(
                 water |= place
             # A wet area that the model rejected in some captures is not listed a second time as a spot.
             if kind not in _SPOTS or (place & water).area < place.area / 3:
-                yield Defect([one.sighting for one in group], plane, shape)
+                seen = [one.sighting for one in group]
+                yield Defect(seen if shape is None else _unless_glimpsed(seen), plane, shape)
+
+
+def _unless_glimpsed(seen: list[Sighting]) -> list[Sighting]:
+    """Water that a sweep only brushed, and never saw whole, is listed as a spot: a rib's end is alike."""
+    if seen[0].kind != "water" or len(seen) >= _GLIMPSES or not all(one.cut for one in seen):
+        return seen
+    warm = sum(one.temperatures.contrast or 0 for one in seen if one.temperatures) > 0
+    return [one.model_copy(update={"kind": "warm" if warm else "cold"}) for one in seen]
 
 
 def _searched(capture: CaptureResult) -> shapely.Geometry:
