@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 
-from thermalens.imaging.wet_areas import complete, label_wet_areas
+from thermalens.imaging.wet_areas import complete, label_wet_areas, without_backdrop
 
 
 def test_stray_cells_join_their_area_and_far_ones_do_not():
@@ -30,3 +30,11 @@ def test_a_wide_area_goes_on_to_its_far_end_but_not_along_a_rib_or_into_the_sky(
     assert whole[65:175, 45:275].all()
     assert not whole[:55].any()
     assert np.array_equal(complete(whole, coldness), whole)
+
+
+def test_a_corner_of_the_sky_is_no_wet_area_but_water_at_the_frames_edge_is():
+    values, labels = np.full((120, 160), 20, np.float32), np.zeros((120, 160), np.int32)
+    values[100:], values[95:, :30] = -10, np.nan  # The sky below the panel, and lettering in that corner.
+    values[:20, 140:] = 17
+    labels[100:, 30:50], labels[:20, 140:] = 1, 2
+    assert np.array_equal(without_backdrop(labels, values), labels == 2)

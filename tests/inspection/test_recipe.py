@@ -53,6 +53,11 @@ def test_a_fault_names_the_file_and_the_cause(tmp_path, text, cause):
         load_recipe(saved(tmp_path, text))
 
 
+def test_an_empty_file_is_not_taken_for_the_defaults(tmp_path):
+    with pytest.raises(FileError, match="has no settings"):
+        load_recipe(saved(tmp_path, ""))
+
+
 def test_an_unknown_name_lists_the_known():
     with pytest.raises(UsageError, match="general, piping"):
         load_recipe("pipes")

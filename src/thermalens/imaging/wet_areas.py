@@ -12,6 +12,9 @@ STRAY_GAP_PX = 8  # Cells this near to an area belong to it.
 MIN_AREA_PX = 24
 WIDE_SHARE = 0.11  # Of the long side: wider than any rib.
 AS_COLD = (0.65, 2.2)  # The range of a wide area's contrast, against that of the part which was found.
+RING_PX = 6
+OPEN_SHARE, BACKDROP_SHARE = 0.3, 0.25  # Of the ring round an area, and of the part of it that is seen.
+UNCHANGED = 0.08  # Of the greatest difference between an area and its ring.
 SURE_ODDS = 4  # Somewhere in it, an area is this much more likely wet than dry.
 
 
@@ -58,6 +61,25 @@ def complete(wet: np.ndarray, coldness: np.ndarray) -> np.ndarray:
         if np.count_nonzero(cv2.erode(more.view(np.uint8), np.ones((side // 2,) * 2, np.uint8))):
             wet = wet | more
     return wet
+
+
+def without_backdrop(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Labels less those that are a corner of the sky, walled in by the panel, the frame and its lettering.
+
+    Such an area borders on what is unseen, where `values` is NaN, and on another side goes on unchanged.
+    """
+    kept = np.arange(labels.max() + 1) > 0
+    padded, seen = np.pad(labels, RING_PX), np.pad(values, RING_PX, constant_values=np.nan)
+    for label, (box, _) in enumerate(regions(labels), 1):
+        window = tuple(slice(side.start, side.stop + 2 * RING_PX) for side in box)
+        own = padded[window] == label
+        around = cv2.dilate(own.view(np.uint8), None, iterations=RING_PX) > 0
+        ring, inside = seen[window][around & ~own], seen[window][own]
+        measured = ring[np.isfinite(ring)]
+        if 0 < measured.size < (1 - OPEN_SHARE) * ring.size:
+            offsets = np.abs(measured - np.nanmedian(inside))
+            kept[label] = np.mean(offsets < UNCHANGED * offsets.max()) < BACKDROP_SHARE
+    return (np.cumsum(kept, dtype=np.int32) * kept)[labels]
 
 
 def tie_together(mask: np.ndarray) -> np.ndarray:

@@ -191,6 +191,8 @@ def load_recipe(recipe: str | PathLike[str] | Recipe) -> Recipe:
         return choose("recipe", str(recipe).lower(), RECIPES)
     try:
         changes = tomllib.loads(read_text(path, max_bytes=2**20))
+        if not changes:
+            raise FileError(path, "has no settings in it")
         base = choose("recipe", str(changes.pop("base", "general")).lower(), RECIPES)
         return base.changed(changes).with_paths(lambda named: path.parent / named)
     except FileError:

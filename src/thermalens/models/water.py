@@ -7,7 +7,7 @@ from thermalens.capture import Polarity, Unit
 from thermalens.errors import choose
 from thermalens.imaging.anomalies import find_anomalies
 from thermalens.imaging.checks import usable_pixels
-from thermalens.imaging.wet_areas import complete, label_wet_areas
+from thermalens.imaging.wet_areas import complete, label_wet_areas, without_backdrop
 from thermalens.models.loading import Model
 
 # The model knows water as cold, so a picture in which it is warm is shown to it negated.
@@ -34,7 +34,9 @@ def find_water(
     values, valid = usable_pixels(values, roi)
     signs = choose("polarity", polarity, SIGNS)
     probability = np.max([_wetness(sign * values, valid, model) for sign in signs], axis=0)
-    water = label_wet_areas(probability, sensitivity=sensitivity)
+    water = without_backdrop(
+        label_wet_areas(probability, sensitivity=sensitivity), np.where(valid, values, np.nan)
+    )
     if not spots:
         return water, np.zeros_like(water)
     strong = find_anomalies(values, polarity, roi, unit, sensitivity=STRONG_SENSITIVITY * sensitivity)

@@ -134,3 +134,13 @@ def test_water_in_one_still_and_a_spot_in_the_next_is_listed_once():
 def test_water_at_the_edge_of_a_sweep_is_listed_apart_if_it_was_only_glimpsed(x, y, kind):
     (found,) = findings(THERE_AND_BACK, lambda *_: [("water", disc(x, y))])
     assert (found.kind, found.cut) == (kind, True)
+
+
+def test_a_defect_on_two_maps_counts_once_although_the_frame_at_the_break_missed_it():
+    places = {number: 4 * number for number in range(24)}
+    frames = [frame(n, [("water", disc(125 - x, 60))] * (n != 11)) for n, x in places.items()]
+    layouts = [
+        Layout({f"video-{n}": translation(places[n], 0) for n in part}, in_metres=False)
+        for part in (range(12), range(12, 24))
+    ]
+    assert len(merge(frames, layouts).findings) == 1

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import product
 
 import numpy as np
 import scipy  # Its parts load on first use.
@@ -16,6 +16,7 @@ from thermalens.inspection.units import frame_of
 
 _STEP = 0.08  # Of the frame's width: how far a defect may move between two frames and still be followed.
 _GROWTH = 2.0  # How much its area may change.
+_LONGEST_LAPSE = 1  # Frames in a row that may miss it.
 _LEAST_SIGHTINGS = 3
 
 
@@ -35,9 +36,9 @@ def across_breaks(defects: Sequence[Defect], captures: Sequence[CaptureResult]) 
         for sighting in defect.sightings:
             seen[sighting.capture].append((defect, sighting))
     same = scipy.cluster.hierarchy.DisjointSet(defects)
-    for before, after in _breaks(videos):
+    for before, after, steps in _breaks(videos):
         for (first, earlier), (second, later) in product(seen[before.id], seen[after.id]):
-            if _follows(earlier, later, _STEP * before.size[0]):
+            if _follows(earlier, later, steps * _STEP * before.size[0]):
                 same.merge(first, second)
     order = {defect: index for index, defect in enumerate(defects)}
     tracks = [sorted(track, key=order.__getitem__) for track in same.subsets()]
@@ -68,9 +69,12 @@ def _near(before: CaptureResult, after: CaptureResult) -> bool:
     return shared_share(step, before.size) > 1 - 3 * _STEP
 
 
-def _breaks(videos: list[list[CaptureResult]]) -> Iterator[tuple[CaptureResult, CaptureResult]]:
-    for frames in videos:
-        yield from ((a, b) for a, b in pairwise(frames) if a.plane is None or a.plane != b.plane)
+def _breaks(videos: list[list[CaptureResult]]) -> Iterator[tuple[CaptureResult, CaptureResult, int]]:
+    """Pairs of frames across a break, and how many steps apart they are: the nearest may miss a defect."""
+    for frames, steps in product(videos, range(1, _LONGEST_LAPSE + 2)):
+        for before, after in zip(frames, frames[steps:], strict=False):
+            if before.plane is None or before.plane != after.plane:
+                yield before, after, steps
 
 
 def _follows(earlier: Sighting, later: Sighting, step_px: float) -> bool:
