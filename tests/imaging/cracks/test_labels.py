@@ -88,3 +88,10 @@ def test_the_dark_foot_of_a_wall_is_no_crack():
     for floor, count in [(180, 1), (70, 0)]:
         grey = np.select([line, below], [40, floor], 200).astype(np.uint8)
         assert labelled(line, grey=grey).max() == count
+
+
+@pytest.mark.parametrize(("wander_px", "cracks"), [(1.3, 0), (6, 1)])
+def test_a_long_formwork_line_in_a_large_photo_is_no_crack(wander_px, cracks):
+    y, x = np.mgrid[:200, :1600]
+    line = (np.abs(y - 100 - wander_px * np.sin(x / 20)) < 1.5) & (np.abs(x - 800) < 300)
+    assert labelled(line, grey=np.where(line, 60, 150).astype(np.uint8)).max() == cracks

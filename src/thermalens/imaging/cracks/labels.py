@@ -21,7 +21,7 @@ MIN_ELONGATION = 4  # Length over width. Holes and stains are rounder.
 FAINT, SURE = 0.2, 0.9  # A crack is followed down to the first probability, if most of it has the second.
 SURE_SHARE = 0.55
 JOINT_WANDER_PX = 0.65  # The pixel grid alone moves a straight line's skeleton by 0.3 px.
-JOINT_WANDER_WIDTHS = 0.22
+JOINT_WANDER_WIDTHS, JOINT_WANDER_LENGTHS = 0.22, 0.004
 MAX_STEP = 0.7  # Of the line's depth. Sides that differ by more are two things, and the line their edge.
 MIN_LIP_CONTRAST = 12  # Grey levels. A fainter crack's lips cannot be placed from the photo.
 
@@ -123,7 +123,10 @@ def _length_if_crack(mask: np.ndarray, box: Window, grey: np.ndarray | None, min
     if length < max(min_length_px, MIN_ELONGATION * width):
         return 0.0
     points = centre_line(mask)[0] + (box[1].start, box[0].start)
-    if _wander_px(points) < max(JOINT_WANDER_PX, JOINT_WANDER_WIDTHS * width):
+    # A large photo has long formwork lines, whose skeletons gather more of the ground's grain.
+    side_px = REFERENCE_SIDE_PX if grey is None else max(grey.shape)
+    grain_px = min(JOINT_WANDER_PX * side_px / REFERENCE_SIDE_PX, JOINT_WANDER_LENGTHS * length)
+    if _wander_px(points) < max(JOINT_WANDER_PX, grain_px, JOINT_WANDER_WIDTHS * width):
         return 0.0
     if grey is None:
         return length
