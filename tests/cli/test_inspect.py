@@ -132,7 +132,11 @@ def test_a_decoder_that_crashes_costs_its_file_alone(card, out, monkeypatch):
 def test_a_run_that_was_stopped_again_and_again_ends_with_the_same_result(tmp_path, out):
     card = write_card(tmp_path / "card", *[[(30 + n, 50, 8, 1 + n / 10)] for n in range(60)])
     expected = thermalens.inspect(card, tmp_path / "whole", workers=0)
-    command = [sys.executable, "-m", "thermalens", "inspect", card, "--out", out, "--workers", "2"]
+    # Tests that run in the background inherit an order to ignore Ctrl-C.
+    script = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); import thermalens.__main__"
+    )
+    command = [sys.executable, "-c", script, "inspect", card, "--out", out, "--workers", "2"]
     for stop, done in [(signal.SIGKILL, 1), (signal.SIGINT, 15), (signal.SIGKILL, 30)]:
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as run:
             while run.poll() is None and len(list(out.glob("captures/[!.]*.json"))) < done:
