@@ -11,9 +11,13 @@ from thermalens.imaging.geometry import Window
 def label_parts(mask: np.ndarray, *, min_area_px: float = 1, connectivity: int = 8) -> np.ndarray:
     """int32 labels, 1 to N, of the connected parts of a bool mask that have at least this area."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=connectivity)
-    kept = stats[:, cv2.CC_STAT_AREA] >= min_area_px
-    kept[0] = False
-    return (np.cumsum(kept, dtype=np.int32) * kept)[labels]
+    return keep_labels(labels, stats[:, cv2.CC_STAT_AREA] >= min_area_px)
+
+
+def keep_labels(labels: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """int32 labels, 1 to N again, of those for which `kept[label]` holds. The background stays 0."""
+    numbers = np.cumsum(kept[1:], dtype=np.int32) * kept[1:]
+    return np.insert(numbers, 0, 0)[labels]
 
 
 def label_classes(classes: np.ndarray, *, min_area_px: float = 1) -> np.ndarray:

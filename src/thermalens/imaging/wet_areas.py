@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from thermalens.imaging.gaps import fill_gaps
-from thermalens.imaging.parts import regions
+from thermalens.imaging.parts import distance_from, keep_labels, regions
 
 # Lengths are for a picture of this long side or less, and grow with a larger one's.
 REFERENCE_SIDE_PX = 320
@@ -68,7 +68,7 @@ def without_backdrop(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
 
     Such an area borders on what is unseen, where `values` is NaN, and on another side goes on unchanged.
     """
-    kept = np.arange(labels.max() + 1) > 0
+    kept = np.ones(labels.max() + 1, bool)
     padded, seen = np.pad(labels, RING_PX), np.pad(values, RING_PX, constant_values=np.nan)
     for label, (box, _) in enumerate(regions(labels), 1):
         window = tuple(slice(side.start, side.stop + 2 * RING_PX) for side in box)
@@ -79,7 +79,7 @@ def without_backdrop(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
         if 0 < measured.size < (1 - OPEN_SHARE) * ring.size:
             offsets = np.abs(measured - np.nanmedian(inside))
             kept[label] = np.mean(offsets < UNCHANGED * offsets.max()) < BACKDROP_SHARE
-    return (np.cumsum(kept, dtype=np.int32) * kept)[labels]
+    return keep_labels(labels, kept)
 
 
 def tie_together(mask: np.ndarray) -> np.ndarray:
@@ -90,7 +90,6 @@ def tie_together(mask: np.ndarray) -> np.ndarray:
         if count <= 2:
             return tied > 0
         first = parts == 1
-        distances = cv2.distanceTransform((~first).view(np.uint8), cv2.DIST_L2, 3)
-        start = cv2.minMaxLoc(distances, (parts > 1).view(np.uint8))[2]
+        start = cv2.minMaxLoc(distance_from(first), (parts > 1).view(np.uint8))[2]
         points = np.argwhere(first)[:, ::-1]
         cv2.line(tied, start, points[np.square(points - start).sum(axis=1).argmin()].tolist(), 1)

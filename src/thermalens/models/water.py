@@ -7,6 +7,7 @@ from thermalens.capture import Polarity, Unit
 from thermalens.errors import choose
 from thermalens.imaging.anomalies import find_anomalies
 from thermalens.imaging.checks import usable_pixels
+from thermalens.imaging.parts import keep_labels
 from thermalens.imaging.wet_areas import complete, label_wet_areas, without_backdrop
 from thermalens.models.loading import Model
 
@@ -42,8 +43,7 @@ def find_water(
     strong = find_anomalies(values, polarity, roi, unit, sensitivity=STRONG_SENSITIVITY * sensitivity)
     near_water = cv2.dilate((water > 0).view(np.uint8), np.ones((2 * HALO_PX + 1,) * 2, np.uint8)) > 0
     apart = np.bincount(strong[near_water], minlength=strong.max() + 1) == 0
-    apart[0] = False
-    return water, (apart.cumsum() * apart).astype(np.int32)[strong]
+    return water, keep_labels(strong, apart)
 
 
 def _wetness(values: np.ndarray, valid: np.ndarray, model: Model) -> np.ndarray:
