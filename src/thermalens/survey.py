@@ -32,6 +32,7 @@ from thermalens.inspection.processing.surface import check_surface
 from thermalens.inspection.rating import importance, rated
 from thermalens.inspection.recipe import Recipe, load_recipe
 from thermalens.inspection.results import Inspection, Skipped
+from thermalens.inspection.review import Review
 from thermalens.inspection.workers import start_workers
 from thermalens.models.loading import SHIPPED, model_path
 from thermalens.report.outputs import write_outputs
@@ -75,7 +76,8 @@ def inspect(
             runner = Runner(folder, pool, progress)
             detected = _detect(inputs, found, chosen, runner)
         progress("Reporting", 0, 0)
-        inspection = _publish(carry_over(detected, previous, load_review(folder)), folder)
+        review = load_review(folder)  # Afresh: the inspector may have gone on working during the run.
+        inspection = _publish(carry_over(detected, previous, review), review, folder)
         pictures = {name for capture in inspection.captures for name in stored_names(capture)}
         runner.prune(keep=pictures | {inspection.stored_logo})
     return inspection
@@ -104,7 +106,7 @@ def publish(folder: Path, **cover: Any) -> Inspection:
             logo = store_logo(folder, Path(cover["logo"]))
             cover["logo"] = relative_to(folder.resolve(), Path(cover["logo"]).resolve())
         changes = {"recipe": inspection.recipe.changed({"report": cover}), "stored_logo": logo}
-        return _publish(inspection.model_copy(update=changes), folder)
+        return _publish(inspection.model_copy(update=changes), load_review(folder), folder)
 
 
 def _located(path: Path) -> Path:
@@ -144,8 +146,7 @@ def _detect(inputs: list[Path], found: Scan, recipe: Recipe, runner: Runner) -> 
     )
 
 
-def _publish(undecided: Inspection, folder: Path) -> Inspection:
-    review = load_review(folder)
+def _publish(undecided: Inspection, review: Review, folder: Path) -> Inspection:
     inspection = decide(undecided, review, folder)
     save_inspection(folder, inspection)
     write_outputs(inspection, review, folder)

@@ -34,8 +34,9 @@ def plan_units(
     corrections = _corrections_by_file(review)
     units = []
     rois, control_points = _rois(files, recipe.roi), _control_points(files, recipe)
+    digests = {path: digest(path) for path in {roi for roi in rois if isinstance(roi, Path)}}
     for file, roi, points in zip(files, rois, control_points, strict=True):
-        region = digest(roi) if isinstance(roi, Path) else roi
+        region = digests[roi] if isinstance(roi, Path) else roi
         for run in runs_of(file.source, recipe.every):
             own = {frame: given for frame, given in corrections[file.digest].items() if (frame or 0) in run}
             name = key(shared, _file_key(file), run, region, points, list(own.items()))
