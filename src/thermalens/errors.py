@@ -3,7 +3,10 @@
 from collections.abc import Mapping
 from importlib.util import find_spec
 from os import PathLike
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 T = TypeVar("T")
 
@@ -32,6 +35,13 @@ def as_clause(cause: Exception | str) -> str:
     """A message as a part of another sentence."""
     sentence = str(cause).strip().partition("\n")[0]
     return sentence[:1].lower() + sentence[1:].rstrip(".")
+
+
+def first_fault(error: "ValidationError") -> str:
+    """The first thing that is wrong, as "`where` is not valid: why"."""
+    first = error.errors()[0]
+    where = ".".join(str(part) for part in first["loc"] if "[" not in str(part)) or "its content"
+    return f"{where} is not valid: {as_clause(first['msg'].removeprefix('Value error, '))}"
 
 
 def choose(what: str, name: str, choices: Mapping[str, T]) -> T:

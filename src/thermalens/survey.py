@@ -14,6 +14,7 @@ from thermalens.inspection.carrying import carry_over
 from thermalens.inspection.deciding import decide
 from thermalens.inspection.folder import (
     INSPECTION,
+    MARKER,
     check_ours,
     load_inspection,
     load_review,
@@ -98,7 +99,8 @@ def publish(folder: Path, **cover: Any) -> Inspection:
 
     `cover` changes settings of the recipe's report table, such as `client`.
     """
-    load_inspection(folder)  # Before the lock leaves its mark in a folder that is not ours.
+    if not (folder / MARKER).is_dir():
+        load_inspection(folder)  # Before the lock leaves its mark in a folder that is not ours.
     with locked(folder):
         inspection = load_inspection(folder)
         logo = inspection.stored_logo

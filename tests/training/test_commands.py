@@ -65,7 +65,7 @@ def test_another_runs_checkpoint_is_not_resumed(cli, tmp_path, puddle_folder):
         (["--preset", "best"], "no preset called"),
         (["--network", "resnet"], "no network called"),
         (["--minutes", 0], "above zero"),
-        (["--size", 4], "long_side_px cannot be used"),
+        (["--size", 4], "long_side_px is not valid"),
         (["--gpus", 2], "needs --device cuda"),
         (["--from", "water", "--width", 4], "keeps the model's own network"),
     ],

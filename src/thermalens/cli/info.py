@@ -52,17 +52,17 @@ def info(
     from thermalens.cameras.options import ReadOptions
 
     options = ReadOptions(
-        emissivity,
-        reflected,
-        air,
-        distance,
-        humidity,
-        kelvin_per_count,
-        role,
-        palette,
-        range_c,
-        crop,
-        stored_unit,
+        emissivity=emissivity,
+        reflected_c=reflected,
+        air_c=air,
+        distance_m=distance,
+        humidity_pct=humidity,
+        kelvin_per_count=kelvin_per_count,
+        stored_unit=stored_unit,
+        role=role,
+        palette=palette,
+        range_c=range_c,
+        crop=crop,
     )
     batch = Batch(paths, options)
     described = []

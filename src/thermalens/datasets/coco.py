@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
 from thermalens.datasets.example import Entry
-from thermalens.errors import FileError
+from thermalens.errors import FileError, first_fault
 from thermalens.files import naming_errors, read_text
 from thermalens.imaging.geometry import Size
 
@@ -51,9 +51,7 @@ def coco_entries(path: Path, root: Path) -> tuple[list[Entry], list[str]]:
     try:
         coco = _Coco.model_validate_json(read_text(path))
     except ValidationError as error:
-        fault = error.errors()[0]
-        where = ".".join(map(str, fault["loc"][:3])) or "its text"
-        raise FileError(path, f"is not COCO JSON ({where}: {fault['msg'].lower()})") from error
+        raise FileError(path, f"is not COCO JSON, as {first_fault(error)}") from error
     categories = sorted(coco.categories, key=lambda category: category.id)
     labels = {category.id: label for label, category in enumerate(categories, 1)}
     annotations: dict[int | str, list[_Annotation]] = {image.id: [] for image in coco.images}

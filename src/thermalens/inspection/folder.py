@@ -9,9 +9,8 @@ from typing import TypeVar
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
-from thermalens.errors import FileError
+from thermalens.errors import FileError, first_fault
 from thermalens.files import PARTIAL_PREFIX, naming_errors, write_atomically
-from thermalens.inspection.recipe import describe
 from thermalens.inspection.results import FORMAT, Inspection
 from thermalens.inspection.review import Review
 
@@ -101,4 +100,4 @@ def _load(path: Path, kind: type[Stored]) -> Stored:
             raise FileError(path, f"has format {found}, and this thermalens reads up to {FORMAT}: upgrade it")
         return kind.model_validate_json(content)
     except ValidationError as error:
-        raise FileError(path, f"is damaged, as {describe(error)}") from None
+        raise FileError(path, f"is damaged, as {first_fault(error)}") from None

@@ -21,7 +21,7 @@ from pydantic import (
 
 from thermalens.cameras.options import ReadOptions
 from thermalens.capture import Polarity
-from thermalens.errors import FileError, ThermalensError, UsageError, as_clause, choose
+from thermalens.errors import FileError, ThermalensError, UsageError, as_clause, choose, first_fault
 from thermalens.files import read_text
 
 Positive = Annotated[float, Field(gt=0)]
@@ -132,7 +132,7 @@ class Recipe(_Settings):
         except ValidationError as error:
             if isinstance(cause := error.errors()[0].get("ctx", {}).get("error"), UsageError):
                 raise cause from None
-            raise UsageError(f"The setting {describe(error)}.") from None
+            raise UsageError(f"The setting {first_fault(error)}.") from None
 
     def with_paths(self, convert: Callable[[Path], Path]) -> "Recipe":
         """A copy in which each file that the recipe names has gone through `convert`."""
@@ -202,14 +202,6 @@ def load_recipe(recipe: str | PathLike[str] | Recipe) -> Recipe:
             "; write a path with / or in 'single quotes'" if "hex" in str(error) or "\\" in str(error) else ""
         )
         raise FileError(path, f"is not a valid recipe: {as_clause(error)}{hint}") from None
-
-
-def describe(error: ValidationError) -> str:
-    """The first thing that is wrong, as "`where` is not valid: why"."""
-    first = error.errors()[0]
-    where = ".".join(str(part) for part in first["loc"] if "[" not in str(part)) or "its content"
-    why = as_clause(first["msg"].removeprefix("Value error, "))
-    return f"{where} is not valid: {why}"
 
 
 def _known(name: str, names: list[str]) -> str:

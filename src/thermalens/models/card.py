@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
-from thermalens.errors import FileError
+from thermalens.errors import FileError, first_fault
 
 CARD_KEY = "thermalens_card"
 MAX_CLASSES = 64
@@ -86,8 +86,6 @@ def parse_card(text: str | None, path: Path) -> Card:
     try:
         return Card.model_validate_json(text)
     except ValidationError as error:
-        fault = error.errors()[0]
-        if fault["loc"] == ("format",):
+        if error.errors()[0]["loc"] == ("format",):
             raise FileError(path, "was made by a newer thermalens; upgrade to use it") from error
-        where = ".".join(map(str, fault["loc"])) or "text"
-        raise FileError(path, f"has a damaged card ({where}: {fault['msg'].lower()})") from error
+        raise FileError(path, f"has a damaged card, as {first_fault(error)}") from error

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from thermalens.datasets.loading import Dataset
 from thermalens.datasets.splits import Split, has_defect
-from thermalens.errors import FileError, UsageError
+from thermalens.errors import FileError, UsageError, first_fault
 from thermalens.files import read_text, replacing, write_atomically
 from thermalens.models.card import Card, Network, Task
 from thermalens.models.segmenter import Segmenter
@@ -119,8 +119,7 @@ def _card(dataset: Dataset, split: Split, plan: Plan) -> Card:
     try:
         return Card.model_validate(fields | {"classes": classes, "seen": sorted(seen)})
     except ValidationError as error:
-        fault = error.errors()[0]
-        raise UsageError(f"The model's {fault['loc'][0]} cannot be used: {fault['msg'].lower()}.") from error
+        raise UsageError(f"The model's {first_fault(error)}.") from error
 
 
 def _claim(out: Path, settings: str) -> None:
