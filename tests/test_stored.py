@@ -4,11 +4,13 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import thermalens
 from thermalens.inspection.folder import load_review
 from thermalens.inspection.recipe import load_recipe
+from thermalens.models.loading import Model
 from thermalens.survey import publish
 
 
@@ -42,3 +44,13 @@ def test_the_report_is_built_with_the_review(folder):
     assert statuses == {"F1": "accepted", "F2": "rejected", "D1": "accepted"}
     report = (folder / "report.html").read_text("utf-8")
     assert [text for text in ("North depot", "Behind the sign", "Centre") if text not in report] == []
+
+
+def test_a_model_file_still_finds_its_puddle_and_can_be_trained_on(folder):
+    from thermalens.models.segmenter import load_segmenter
+
+    puddle = np.hypot(*(np.indices((64, 64)) - 30)) <= 10
+    values = np.random.default_rng(0).normal(20, 0.1, puddle.shape) - 2 * puddle
+    segmenter = load_segmenter(folder / "puddles.onnx")
+    for model in (thermalens.load_model(folder / "puddles.onnx"), Model(segmenter.card, segmenter.run)):
+        assert np.sum((model.predict(values) > 0.5) != puddle) < 0.1 * puddle.sum()
