@@ -22,14 +22,15 @@ def test_a_network_learns_what_was_planted(run_folder, puddles):
     assert not (run_folder / loop.RESUME).exists()
 
 
-def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(tmp_path, tiny_card, puddles):
+@pytest.mark.parametrize("optimiser", ["adamw", "soap"])
+def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(tmp_path, tiny_card, puddles, optimiser):
     def run(name, report):
         fit(
             tiny_card,
             puddles[2:],
             puddles[:2],
             out=tmp_path / name,
-            preset=replace(BRIEF, steps=6),
+            preset=replace(BRIEF, steps=6, optimiser=optimiser),
             report=report,
         )
         return (tmp_path / name / loop.LAST).read_bytes()

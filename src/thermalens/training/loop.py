@@ -18,6 +18,7 @@ from thermalens.training.augmentation import Augment
 from thermalens.training.losses import Loss
 from thermalens.training.pool import Batch, Pair, Pool, Validation
 from thermalens.training.presets import Preset, learning_rate
+from thermalens.training.soap import Soap
 from thermalens.training.validating import validate
 
 BEST = "best.safetensors"
@@ -78,11 +79,13 @@ class Loop(LightningModule):
         shared: dict[str, Any] = {"lr": preset.learning_rate, "weight_decay": preset.weight_decay}
         if preset.optimiser == "sgd":
             return torch.optim.SGD(weights, momentum=preset.momentum, **shared)
+        kernels = {"params": [weight for weight in weights if weight.ndim > 1]}
+        others = {"params": [weight for weight in weights if weight.ndim <= 1], "weight_decay": 0.0}
+        if preset.optimiser == "soap":
+            return Soap([kernels, others], shared | {"momentum": preset.momentum})
         shared |= {"betas": (preset.momentum, 0.999), "fused": self.device.type == "cuda"}
         if preset.optimiser == "adam":
             return torch.optim.Adam(weights, **shared)
-        kernels = {"params": [weight for weight in weights if weight.ndim > 1]}
-        others = {"params": [weight for weight in weights if weight.ndim <= 1], "weight_decay": 0.0}
         return torch.optim.AdamW([kernels, others], **shared)
 
     def on_train_start(self) -> None:

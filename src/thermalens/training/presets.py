@@ -23,7 +23,7 @@ class Preset:
     augmentation: Literal["none", "flips", "mild", "trivial"] = "mild"
     dilation_px: int = 0  # How far the training targets are widened.
     loss: Literal["cross-entropy", "cross-entropy+dice"] = "cross-entropy+dice"
-    optimiser: Literal["adamw", "adam", "sgd"] = "adamw"
+    optimiser: Literal["adamw", "adam", "sgd", "soap"] = "adamw"
     learning_rate: float = 2e-3
     momentum: float = 0.9
     weight_decay: float = 0.02
