@@ -18,7 +18,7 @@ def test_the_res_unets_have_the_papers_sizes(name, millions):
 @pytest.mark.parametrize(
     "name",
     [
-        *["compact", "resunet-cbam-dw", "fcn", "unet", "deeplabv3", "pspnet", "hrnet"],
+        *["compact", "resunet-slim", "resunet-cbam-dw", "fcn", "unet", "deeplabv3", "pspnet", "hrnet"],
         *[
             "unet-resnet50",
             "unet++-resnet18",

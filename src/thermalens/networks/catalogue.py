@@ -6,11 +6,11 @@ from functools import partial
 from torch import nn
 
 from thermalens.errors import UsageError
-from thermalens.networks.resunet import ResUNet
+from thermalens.networks.resunet import ResUNet, SlimResUNet
 
 MAX_WIDTH = 128
 PAPER_WIDTH = 64
-COMPACT_WIDTH = 16
+COMPACT_WIDTH = SLIM_WIDTH = 16
 
 RESUNETS = {
     "resunet": partial(ResUNet, cbam=False, separable=False),
@@ -20,7 +20,9 @@ RESUNETS = {
 }
 # The honeycomb paper names these baselines without their encoders; these come nearest to its sizes.
 _ALIASES = {"unet": "unet-vgg11_bn", "deeplabv3": "deeplabv3-resnet50", "hrnet": "fpn-hrnet_w48"}
-NAMES = ("compact", *RESUNETS, "fcn", "pspnet", *_ALIASES)
+SLIM = "resunet-slim"
+WITH_WIDTH = ("compact", SLIM, *RESUNETS)
+NAMES = (*WITH_WIDTH, "fcn", "pspnet", *_ALIASES)
 
 
 def build_network(
@@ -33,12 +35,14 @@ def build_network(
     """
     if channels < 1 or classes < 1:
         raise UsageError("A network needs at least one channel and one class.")
-    if width is not None and name not in ("compact", *RESUNETS):
+    if width is not None and name not in WITH_WIDTH:
         raise UsageError(f"Only compact and the Res-UNets have a width, not {name}.")
     if width is not None and not 1 <= width <= MAX_WIDTH:
         raise UsageError(f"A network's width is between 1 and {MAX_WIDTH}, not {width}.")
     if name in RESUNETS:
         return RESUNETS[name](channels, classes, width=width or PAPER_WIDTH)
+    if name == SLIM:
+        return SlimResUNet(channels, classes, width=width or SLIM_WIDTH)
 
     from thermalens.networks import borrowed  # Its libraries take seconds to import.
 

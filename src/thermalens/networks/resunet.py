@@ -1,4 +1,4 @@
-"""The honeycomb paper's Res-UNet, with or without attention and depthwise separable convolutions."""
+"""The honeycomb paper's Res-UNet, with or without attention and separable convolutions, and slimmed."""
 
 from itertools import pairwise
 
@@ -6,7 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from thermalens.networks.edges import EDGE_CHANNELS, Edges, enlarged
+
 STAGES = 4
+SLIM_WIDTHS = (1, 2, 4, 6, 8)  # Times `width`, from half of the picture's size to a thirty-second.
 ATTENTION_REDUCTION = 16
 ATTENTION_KERNEL_PX = 7
 
@@ -46,6 +49,52 @@ class ResUNet(nn.Module):
         return self.head(features)
 
 
+class SlimResUNet(nn.Module):
+    """The same encoder of separable residual blocks and CBAM, with its cost moved to where shapes are judged.
+
+    It starts at half size, adds its skips where the paper joins them, and ends with four logits for each
+    pixel of half size. It is also given the `Edges` of the first channel, at half and at quarter size.
+    """
+
+    def __init__(self, channels: int, classes: int, *, width: int) -> None:
+        super().__init__()
+        widths = [width * factor for factor in SLIM_WIDTHS]
+        halves = [max(each // 2, 1) for each in widths[:-1]]
+        self.edges = Edges()
+        self.stem_levels = nn.Conv2d(channels, width, 4, stride=2, bias=False)
+        self.stem_edges = _convolution(EDGE_CHANNELS, width, 3)
+        self.stem = nn.Sequential(nn.BatchNorm2d(width), nn.ReLU(inplace=True))
+        self.first = Residual(width + EDGE_CHANNELS, widths[1], separable=True)
+        self.down = nn.ModuleList(
+            nn.Sequential(
+                nn.MaxPool2d(2, ceil_mode=True),
+                Residual(narrow, wide, separable=True),
+                Residual(wide, wide, separable=True),
+                CBAM(wide),
+            )
+            for narrow, wide in pairwise(widths[1:])
+        )
+        below = [*halves[1:], widths[-1]]
+        self.lift = nn.ModuleList(_convolution(*pair, 1) for pair in zip(below, widths, strict=False))
+        self.up = nn.ModuleList(
+            nn.Sequential(*_activated(*pair)) for pair in zip(widths, halves, strict=False)
+        )
+        self.head = nn.Conv2d(halves[0], 4 * classes, 3, padding=1)
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        half = _halved(pictures[:, :1].contiguous())
+        fine, coarse = (self.edges(level) for level in (half, _halved(half)))
+        levels = self.stem_levels(functional.pad(pictures, (1, 2, 1, 2), mode="replicate"))
+        skips = [self.stem(levels + self.stem_edges(fine))]
+        features = self.first(torch.cat([functional.max_pool2d(skips[0], 2, ceil_mode=True), coarse], dim=1))
+        for stage in self.down:
+            skips.append(features)
+            features = stage(features)
+        for lift, stage, skip in list(zip(self.lift, self.up, skips, strict=True))[::-1]:
+            features = stage(functional.relu(skip + enlarged(lift(features), 2, skip)))
+        return functional.pixel_shuffle(self.head(features), 2)[..., : pictures.shape[2], : pictures.shape[3]]
+
+
 class Residual(nn.Module):
     """ResNet's basic block. Only its second convolution is ever separable."""
 
@@ -83,6 +132,10 @@ class CBAM(nn.Module):
         features = features * torch.sigmoid(self.channels(mean) + self.channels(peak))
         mean, peak = features.mean(1, keepdim=True), features.amax(1, keepdim=True)
         return features * torch.sigmoid(self.places(torch.cat([mean, peak], dim=1)))
+
+
+def _halved(plane: Tensor) -> Tensor:
+    return functional.avg_pool2d(plane, 2, ceil_mode=True, count_include_pad=False)
 
 
 def _convolution(inputs: int, outputs: int, kernel_px: int, *, groups: int = 1) -> nn.Conv2d:

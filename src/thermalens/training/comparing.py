@@ -13,7 +13,7 @@ from thermalens.datasets.splits import Split
 from thermalens.files import read_text, write_atomically
 from thermalens.models.evaluation import Evaluation, score_pictures, summarise
 from thermalens.models.loading import Model
-from thermalens.networks.catalogue import RESUNETS, build_network
+from thermalens.networks.catalogue import RESUNETS, WITH_WIDTH, build_network
 from thermalens.training.runs import Plan, run_digest, train_on
 
 LINE_UPS = {
@@ -43,7 +43,7 @@ def compare(
 ) -> Iterator[tuple[str, Evaluation]]:
     """Each network's scores on the test part, else on validation. Finished runs in `out` are not repeated."""
     for name in networks:
-        width = plan.width if name in RESUNETS or name == "compact" else None
+        width = plan.width if name in WITH_WIDTH else None
         own = replace(plan, preset=replace(plan.preset, network=name), width=width)
         record = out / name / f"scores-{run_digest(dataset, split, own)}.json"
         if not record.exists():

@@ -31,6 +31,8 @@ CALIBRATION_PICTURES = 64
 CALIBRATION_PX = 384
 # A MobileNet's first layers cost little time, and their rounding would drown faint cracks.
 FLOAT_LAYERS = [".*conv_stem.*", ".*model/act1.*", r".*model/blocks\.[01]/.*"]
+# The slim Res-UNet divides by the faintest slopes, and reads them before its first layer has scaled them.
+FLOAT_LAYERS += ["/network/edges.*", "/network/stem_.*", "/network/AveragePool.*"]
 
 
 def export(

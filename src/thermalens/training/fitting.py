@@ -16,7 +16,7 @@ from thermalens.datasets.example import Example
 from thermalens.errors import ThermalensError, UsageError
 from thermalens.models.card import Card
 from thermalens.models.segmenter import Segmenter, load_segmenter, require_cuda
-from thermalens.networks.catalogue import RESUNETS
+from thermalens.networks.catalogue import RESUNETS, SLIM
 from thermalens.training.augmentation import Augment, augmentation
 from thermalens.training.loop import BEST, RESUME, Check, Job, Loop
 from thermalens.training.losses import LOSSES, Loss
@@ -97,7 +97,7 @@ def fit(
 
 
 def _first_weights(card: Card, start: Segmenter | None, *, pretrained: bool) -> Segmenter:
-    pretrained = pretrained and start is None and card.network.name not in RESUNETS
+    pretrained = pretrained and start is None and card.network.name not in (SLIM, *RESUNETS)
     if pretrained:
         print("Taking ImageNet weights from Hugging Face, unless they are cached.", file=sys.stderr)
         logging.getLogger("timm").setLevel(logging.ERROR)  # It warns of the classifier that is left off.
