@@ -5,8 +5,9 @@ import pytest
 from thermalens.imaging.geometry import warp
 from thermalens.simulation.honeycomb.cells import flood, lay_core
 from thermalens.simulation.honeycomb.stills import random_stills
+from thermalens.simulation.honeycomb.structure import build_structure
 from thermalens.simulation.honeycomb.sweep import film, plan_sweep
-from thermalens.simulation.honeycomb.wear import wear
+from thermalens.simulation.honeycomb.wear import record, wear
 
 
 def test_cells_are_hexagons_of_the_given_width():
@@ -21,6 +22,23 @@ def test_water_fills_whole_cells_and_about_the_area_asked_for(rng):
     floods = [flood(core, [(100 + 100j, 25)], rng) for _ in range(20)]
     assert np.mean([labels.sum() for labels in floods]) == pytest.approx(np.pi * 25**2, rel=0.3)
     assert (core.by_cell(floods[0]) == floods[0]).all()
+
+
+def test_a_recorded_frame_keeps_its_levels_but_for_the_overlay(rng):
+    ramp_c = np.tile(np.linspace(10, 20, 320, dtype=np.float32), (240, 1))
+    for values in (record(ramp_c, rng) for _ in range(4)):
+        seen = np.isfinite(values)
+        assert 0.7 < seen.mean() < 0.97
+        assert np.corrcoef(values[seen], ramp_c[seen])[0, 1] > 0.98
+
+
+def test_crowding_adds_look_alikes(rng):
+    core = lay_core((240, 320), 5, 1)
+    usual, crowded = (
+        np.mean([build_structure(core, rng, crowding=crowding) != 0 for _ in range(30)])
+        for crowding in (1, 10)
+    )
+    assert crowded > 1.5 * usual
 
 
 def test_stills_are_wet_or_dry_and_their_masks_lie_on_cold_skin(rng):

@@ -44,16 +44,17 @@ def make_panel(
     mm_per_px: float,
     contrast_k: float,
     detail: Detail = FULL_DETAIL,
+    crowding: float = 1.0,
 ) -> Panel:
     """A random panel that ends where `beyond` is 1, with water in `areas`: centres and radii in pixels."""
     shape, edges = beyond.shape, beyond.any()
     core = lay_core(shape, float(rng.choice(CELL_SIZES_MM)) / mm_per_px, any_direction(rng))
     water = flood(core, areas, rng, raggedness=detail.outline) * (beyond < 0.5)
-    structure = build_structure(core, rng)
+    structure = build_structure(core, rng, crowding=crowding)
     if edges and rng.random() < 0.5:  # A close-out of solid laminate runs along the edge.
         structure += rng.uniform(-0.4, 1) * (blur(beyond, log_uniform(2, 12, rng)) > 0.05)
     coldness = _coldness(_fill(core, water, detail.fill, rng), structure, mm_per_px, detail.halo, rng)
-    coldness += detail.marks * mark_surface(core, rng)
+    coldness += detail.marks * mark_surface(core, rng, crowding=crowding)
     coldness *= np.exp(
         detail.heating * rng.uniform(0, 0.2) * smooth_noise(shape, log_uniform(120, 400, rng), rng)
     )

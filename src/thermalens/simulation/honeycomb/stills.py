@@ -19,18 +19,24 @@ DRY_SHARE = 0.25
 EDGE_SHARE = 0.4  # Of panels, those whose edge is in the picture.
 
 
-def random_stills(rng: np.random.Generator, *, views: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Views of one new panel: each its float32 (H, W) temperatures and its mask of wet cells."""
+def random_stills(
+    rng: np.random.Generator, *, views: int, wetness: float = 1.0, crowding: float = 1.0
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Views of one new panel: each its float32 (H, W) temperatures and its mask of wet cells.
+
+    `wetness` multiplies the wet areas and `crowding` their look-alikes, so that a frame teaches more.
+    """
     mm_per_px = log_uniform(0.45, 3.5, rng)
     typical_px = max(log_uniform(10, 46, rng), 7 / mm_per_px)
-    count = 0 if rng.random() < DRY_SHARE else 1 + rng.poisson(min(50 / typical_px, 4))
+    count = 0 if rng.random() < DRY_SHARE / wetness else 1 + rng.poisson(wetness * min(50 / typical_px, 4))
     margin = complex(30, 30)
     inner = PANEL_SHAPE[0] - 60, PANEL_SHAPE[1] - 60
     areas = [(margin + anywhere(inner, rng), typical_px * log_uniform(0.55, 1.6, rng)) for _ in range(count)]
     beyond = cut_edges(PANEL_SHAPE, rng) if rng.random() < EDGE_SHARE else np.zeros(PANEL_SHAPE, np.float32)
     contrast_k = log_uniform(0.5, 12, rng)
+    detail = _random_detail(rng)
     panel = make_panel(
-        beyond, areas, rng, mm_per_px=mm_per_px, contrast_k=contrast_k, detail=_random_detail(rng)
+        beyond, areas, rng, mm_per_px=mm_per_px, contrast_k=contrast_k, detail=detail, crowding=crowding
     )
     for _ in range(views):
         yield _photograph(panel, rng)

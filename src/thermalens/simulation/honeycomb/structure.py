@@ -13,26 +13,26 @@ from thermalens.simulation.honeycomb.shapes import any_direction, anywhere, band
 FRAME_PIXELS = 320 * 240  # Parts are counted for each frame's worth of panel.
 
 
-def build_structure(core: Core, rng: np.random.Generator) -> np.ndarray:
-    """Ribs, splices, doublers, repairs, potting and adhesive."""
+def build_structure(core: Core, rng: np.random.Generator, *, crowding: float = 1.0) -> np.ndarray:
+    """Ribs, splices, doublers, repairs, potting and adhesive. `crowding` multiplies the compact ones."""
     field = np.zeros(core.wall.shape, np.float32)
     along = complex(np.exp(1j * rng.normal(0, 0.06))) if rng.random() < 0.5 else any_direction(rng)
     frames = field.size / FRAME_PIXELS * rng.uniform(0.1, 1.5)
     for direction in (along, along * 1j * np.exp(1j * rng.normal(0, 0.1))):
         if rng.random() < 0.5:
             _ribs(field, direction, rng)
-    for part, per_frame in [(_splice, 0.4), (_doubler, 0.6), (_repair, 0.1)]:
+    for part, per_frame in [(_splice, 0.4), (_doubler, 0.6 * crowding), (_repair, 0.1 * crowding**1.5)]:
         for _ in range(rng.poisson(per_frame * frames)):
             part(field, along * rng.choice([1, 1j]) if rng.random() < 0.75 else any_direction(rng), rng)
     for _ in range(rng.poisson(0.9 * frames)):
         _fasteners(field, anywhere(field.shape, rng), along * rng.choice([1, 1j]), rng)
     field *= min(rng.uniform(0.2, 1.15), 1)
-    for _ in range(rng.poisson(0.7 * frames)):
+    for _ in range(rng.poisson(0.7 * crowding * frames)):
         _potting(field, along, rng)
     return field
 
 
-def mark_surface(core: Core, rng: np.random.Generator) -> np.ndarray:
+def mark_surface(core: Core, rng: np.random.Generator, *, crowding: float = 1.0) -> np.ndarray:
     """Lettering, tape, scratches, specks, disbonds, and the mottle of uneven adhesive."""
     shape = core.wall.shape
     patches = rng.uniform(0, 1.5) * smooth_noise(shape, core.cell_px * rng.uniform(1.5, 5), rng)
@@ -48,7 +48,7 @@ def mark_surface(core: Core, rng: np.random.Generator) -> np.ndarray:
         size = log_uniform(15, 200, rng), log_uniform(0.5, 3, rng)
         scratch = band(anywhere(shape, rng), *size, any_direction(rng), bend=rng.normal(0, 0.05))
         paint(field, [scratch], rng.normal(0, 0.4))
-    for _ in range(rng.poisson(0.25 * frames)):
+    for _ in range(rng.poisson(0.25 * crowding * frames)):
         size = log_uniform(8, 60, rng), log_uniform(6, 30, rng)
         paint(field, [box(anywhere(shape, rng), *size, any_direction(rng))], rng.normal(0, 0.9))
     for _ in range(rng.poisson(rng.choice([0.3, 6]) * frames)):

@@ -1,11 +1,18 @@
 """What a frame suffers on its way through a camera's screen and back to relative values."""
 
+from dataclasses import replace
+from functools import cache
+
 import cv2
 import numpy as np
 
 from thermalens.imaging.geometry import size_of
+from thermalens.imaging.palettes import PALETTES
+from thermalens.imaging.screens.inverting import Inverse, invert_palette, read_levels
 from thermalens.simulation.fields import log_uniform
 from thermalens.simulation.honeycomb.shapes import anywhere
+from thermalens.simulation.honeycomb.structure import paintwork
+from thermalens.simulation.screen import random_style, render_screen
 
 
 def wear(frame_c: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -22,6 +29,31 @@ def wear(frame_c: np.ndarray, rng: np.random.Generator) -> np.ndarray:
             screen = blemish(screen, rng)
     values = screen.astype(np.float32)
     return _mask_overlay(values, rng) if rng.random() < 0.3 else values
+
+
+def record(frame_c: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The frame as it is read from a video, whose blocks can make a straight edge as ragged as water's."""
+    style = replace(random_style(rng), overlay=False)
+    photo = paintwork(np.ones_like(frame_c), rng) if style.msx else None
+    rgb = _through_h264(render_screen(frame_c, style, photo), quantiser=int(rng.integers(20, 35)))
+    return _mask_overlay(read_levels(rgb, _inverse(style.palette, embossed=style.msx > 0)), rng)
+
+
+def _through_h264(rgb: np.ndarray, *, quantiser: int) -> np.ndarray:
+    import av
+
+    encoder, decoder = av.CodecContext.create("libx264", "w"), av.CodecContext.create("h264", "r")
+    (encoder.width, encoder.height), encoder.pix_fmt = size_of(rgb), "yuv420p"
+    encoder.options = {"qp": str(quantiser), "preset": "veryfast"}
+    encoder.thread_count = decoder.thread_count = 1
+    (packet,) = encoder.encode(av.VideoFrame.from_ndarray(rgb, "rgb24")) + encoder.encode(None)
+    (frame,) = decoder.decode(packet) + decoder.decode(None)
+    return frame.to_ndarray(format="rgb24")
+
+
+@cache
+def _inverse(palette: str, *, embossed: bool) -> Inverse:
+    return invert_palette(PALETTES[palette], embossed=embossed)
 
 
 def _resample(frame: np.ndarray, rng: np.random.Generator) -> np.ndarray:
