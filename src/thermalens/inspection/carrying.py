@@ -34,9 +34,12 @@ def carry_over(current: Inspection, previous: Inspection | None, review: Review)
 
 def _still_needed(current: Inspection, previous: Inspection, review: Review) -> list[CaptureResult]:
     present = {capture.id for capture in current.captures}
+    stored = {capture.id for capture in previous.captures}
     needed = {measurement.capture for measurement in review.measurements}
     for decision in review.decisions:
         needed |= decision.outlines.keys()
-        if not any(sighting.capture in present for sighting in decision.finding.sightings):
-            needed.add(decision.finding.sightings[0].capture)
+        seen_in = [sighting.capture for sighting in decision.finding.sightings]
+        if present.isdisjoint(seen_in):
+            # The last run may itself have used only some of the frames in which it was reviewed.
+            needed.update([capture for capture in seen_in if capture in stored][:1])
     return [capture for capture in previous.captures if capture.id in needed and capture.id not in present]

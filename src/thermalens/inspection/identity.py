@@ -1,15 +1,19 @@
 """Knowing a finding again by its place in the pictures."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
+from itertools import pairwise
 
+import numpy as np
 import shapely
 
 from thermalens.imaging.outlines import Outline, overlap, to_polygon
-from thermalens.inspection.results import Finding
+from thermalens.inspection.results import Finding, Sighting
+from thermalens.inspection.units import frame_id, split_frame_id
 
 _SAME_PLACE = 0.25  # Intersection over union. A large new defect round a small rejected one is not that one.
 _SLACK_PX = 2  # Lets two tracings of a thin crack overlap.
+_LONGEST_STRIDE = 30  # Frames. Over more, a hand-held camera does not keep its course.
 
 
 def match_by_place(known: Sequence[Finding], found: Sequence[Finding]) -> dict[int, int]:
@@ -23,6 +27,10 @@ def match_by_place(known: Sequence[Finding], found: Sequence[Finding]) -> dict[i
     taken = set(matches.values())
     before = _outlines_by_picture(known, skip=taken)
     after = _outlines_by_picture(found, skip=set(matches)) if before else {}
+    for index, finding in enumerate(found):
+        if before and index not in matches:
+            for picture, outline in _in_skipped_frames(finding.sightings, before):
+                after.setdefault(picture, []).append((index, outline))
 
     overlaps: dict[tuple[int, int], list[float]] = defaultdict(list)
     for picture in before.keys() & after.keys():
@@ -65,6 +73,24 @@ def _outlines_by_picture(
             for sighting in finding.sightings:
                 pictures[sighting.capture, sighting.image].append((index, sighting.outline))
     return dict(pictures.items())
+
+
+def _in_skipped_frames(
+    sightings: Sequence[Sighting], wanted: Container[Hashable]
+) -> Iterator[tuple[Hashable, Outline]]:
+    """Where a defect lay in `wanted` pictures between its sightings. Another run may have used only those."""
+    framed = [(*place, seen) for seen in sightings if (place := split_frame_id(seen.capture))]
+    for (recording, first, start), (other, last, end) in pairwise(sorted(framed, key=lambda one: one[:2])):
+        if recording != other or last - first > _LONGEST_STRIDE:
+            continue
+        for frame in range(first + 1, last):
+            if (picture := (frame_id(recording, frame), start.image)) in wanted:
+                shift = (_middle(end.outline) - _middle(start.outline)) * (frame - first) / (last - first)
+                yield picture, [(ring + shift).tolist() for ring in start.outline]
+
+
+def _middle(outline: Outline) -> np.ndarray:
+    return np.add(np.min(outline[0], axis=0), np.max(outline[0], axis=0)) / 2
 
 
 def _shapes(outlines: list[tuple[int, Outline]]) -> tuple[list[int], list[shapely.Geometry]]:

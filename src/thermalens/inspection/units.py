@@ -24,7 +24,17 @@ class Hashed:
     photo_digest: str | None
 
     def capture_id(self, frame: int | None) -> str:
-        return self.digest if frame is None else f"{self.digest}-{frame}"
+        return self.digest if frame is None else frame_id(self.digest, frame)
+
+
+def frame_id(digest: str, frame: int) -> str:
+    return f"{digest}-{frame}"
+
+
+def split_frame_id(capture_id: str) -> tuple[str, int] | None:
+    """A recording's digest and a frame's number. None for a still."""
+    digest, _, frame = capture_id.partition("-")
+    return (digest, int(frame)) if frame.isdecimal() else None
 
 
 @dataclass(frozen=True)

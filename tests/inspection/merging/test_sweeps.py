@@ -9,7 +9,9 @@ from thermalens.cameras.scanning import open_source
 from thermalens.errors import FileError
 from thermalens.imaging.outlines import to_polygon
 from thermalens.inspection import units
+from thermalens.inspection.folder import save_review
 from thermalens.inspection.processing import process
+from thermalens.inspection.review import Decision, Review
 from thermalens.simulation.fields import smooth_noise
 from thermalens.simulation.flir_file import write_flir, write_seq
 
@@ -29,10 +31,20 @@ def views(places, seed=0):
     ]
 
 
-def inspect(folder):
+def inspect(folder, **settings):
     return thermalens.inspect(
-        folder / "card", folder / "out", workers=0, polarity="warm", known_length=(100, 1)
+        folder / "card", folder / "out", workers=0, polarity="warm", known_length=(100, 1), **settings
     )
+
+
+def accept_all(folder, inspection):
+    decisions = [Decision(finding=finding, status="accepted") for finding in inspection.findings]
+    save_review(folder / "out", Review(decisions=decisions))
+    return sorted((finding.id, "accepted") for finding in inspection.findings)
+
+
+def statuses(inspection):
+    return sorted((finding.id, finding.status) for finding in inspection.findings)
 
 
 @pytest.mark.parametrize("blank_frames", [0, 8])
@@ -44,6 +56,21 @@ def test_a_round_trip_gives_one_map_to_scale_even_across_a_break(tmp_path, blank
     assert len(inspection.planes) == 1
     assert first.centroid.distance(second.centroid) == pytest.approx(1.2, abs=0.02)
     assert first.area == pytest.approx(np.pi * 0.09**2, rel=0.15)
+
+
+def test_a_decision_follows_its_defect_into_frames_that_the_reviewed_run_skipped(tmp_path):
+    write_seq(tmp_path / "card" / "sweep.seq", views([(x, 0) for x in range(0, 200, 4)]), metadata=CAMERA)
+    accepted = accept_all(tmp_path, inspect(tmp_path, every=7))
+    assert len(accepted) == 2
+    assert statuses(inspect(tmp_path, every=8)) == accepted
+
+
+def test_an_accepted_finding_outlives_reruns_that_use_ever_fewer_of_its_frames(tmp_path):
+    write_seq(tmp_path / "card" / "sweep.seq", views([(x, 0) for x in range(0, 200, 8)]), metadata=CAMERA)
+    accepted = accept_all(tmp_path, inspect(tmp_path))
+    assert len(accepted) == 2
+    for every in (2, 3, 25):
+        assert statuses(inspect(tmp_path, every=every, roi=[(0, 0), (40, 0), (0, 40)])) == accepted
 
 
 def test_a_cut_to_another_wall_starts_a_new_map(tmp_path):
