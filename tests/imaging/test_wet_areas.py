@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 
-from thermalens.imaging.wet_areas import complete, label_wet_areas, without_backdrop
+from thermalens.imaging.wet_areas import label_wet_areas, without_backdrop, without_rectangles
 
 
 def test_stray_cells_join_their_area_and_far_ones_do_not():
@@ -20,16 +20,12 @@ def test_specks_and_doubts_need_more_sensitivity():
     assert label_wet_areas(probability, sensitivity=2).max() == 2
 
 
-def test_a_wide_area_goes_on_to_its_far_end_but_not_along_a_rib_or_into_the_sky():
-    coldness = np.zeros((240, 320), np.float32)
-    coldness[:, 150:165] = coldness[60:180, 40:280] = 3
-    coldness[:60, 200:] = 30
-    found = np.zeros(coldness.shape, bool)
-    found[60:180, 40:120] = True
-    whole = complete(found, coldness)
-    assert whole[65:175, 45:275].all()
-    assert not whole[:55].any()
-    assert np.array_equal(complete(whole, coldness), whole)
+def test_a_turned_rectangle_is_dropped_but_not_an_ellipse_or_what_the_frame_cuts_square():
+    labels = np.zeros((120, 200), np.int32)
+    cv2.fillPoly(labels, [cv2.boxPoints(((50, 60), (50, 30), 25)).astype(np.int32)], 1)
+    cv2.ellipse(labels, (120, 60), (30, 14), 70, 0, 360, 2, cv2.FILLED)
+    labels[:30, 170:] = 3
+    assert np.array_equal(without_rectangles(labels, np.ones(labels.shape, bool)), (labels - 1).clip(0))
 
 
 def test_a_corner_of_the_sky_is_no_wet_area_but_water_at_the_frames_edge_is():

@@ -3,11 +3,13 @@ import numpy as np
 import pytest
 
 import thermalens
-from thermalens.models.loading import load_model, model_path
-from thermalens.models.scoring import confusion, mean_iou
+from thermalens.models.loading import Model, load_model, model_path
+from thermalens.models.scoring import confusion, mean_iou, pixel_scores
 from thermalens.models.water import find_water
 from thermalens.simulation.fields import blob
+from thermalens.simulation.honeycomb.panel import make_panel
 from thermalens.simulation.honeycomb.sweep import film, plan_sweep
+from thermalens.simulation.sensor import Sensor, observe
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +41,28 @@ def test_water_is_found_and_the_doubler_is_listed_apart(model, panel):
     assert mean_iou(confusion(wet, water)) > 0.95
     assert others[80, 250] > 0
     assert not others[wet].any()
+
+
+def test_a_faint_area_that_the_model_doubts_is_listed_apart(model, panel):
+    _, wet = panel
+    doubting = Model(
+        model.card, lambda picture: 0.3 * cv2.resize(np.float32(wet), picture.shape[:0:-1])[None]
+    )
+    water, others = find_water(np.zeros(wet.shape), doubting)
+    assert not water.any()
+    assert np.array_equal(others > 0, wet)
+
+
+def test_water_over_half_of_the_picture_is_found_whole(model, rng):
+    counts = 0
+    for _ in range(6):
+        panel = make_panel(
+            np.zeros((240, 320), np.float32), [(160 + 120j, 110)], rng, mm_per_px=1, contrast_k=4
+        )
+        counts += confusion(
+            panel.water > 0, find_water(observe(panel.temperatures_c, Sensor(), rng), model)[0] > 0
+        )
+    assert pixel_scores(counts).iou > 0.75
 
 
 def test_degrees_screen_levels_and_a_larger_picture_give_one_answer(model, panel):

@@ -3,15 +3,14 @@
 import cv2
 import numpy as np
 
-from thermalens.imaging.gaps import fill_gaps
 from thermalens.imaging.parts import distance_from, keep_labels, regions
 
 # Lengths are for a picture of this long side or less, and grow with a larger one's.
 REFERENCE_SIDE_PX = 320
 STRAY_GAP_PX = 8  # Cells this near to an area belong to it.
 MIN_AREA_PX = 24
-WIDE_SHARE = 0.11  # Of the long side: wider than any rib.
-AS_COLD = (0.65, 2.2)  # The range of a wide area's contrast, against that of the part which was found.
+RECTANGULAR = 0.83  # Of its least rectangle, an ellipse fills 0.79, and ragged water less.
+LEAST_SHAPED_PX = 120  # Smaller outlines are square for want of pixels.
 RING_PX = 6
 OPEN_SHARE, BACKDROP_SHARE = 0.3, 0.25  # Of the ring round an area, and of the part of it that is seen.
 UNCHANGED = 0.08  # Of the greatest difference between an area and its ring.
@@ -38,29 +37,15 @@ def label_wet_areas(probability: np.ndarray, *, sensitivity: float = 1.0) -> np.
     return labels
 
 
-def complete(wet: np.ndarray, coldness: np.ndarray) -> np.ndarray:
-    """A bool mask whose wide parts go on as far as the skin stays as cold. `coldness` is NaN where unseen.
-
-    An area that fills much of a picture is wider than the model can see across, so it may find only one end.
-    Ribs are too narrow to carry it further, and the sky is too cold.
-    """
-    side = 2 * round(WIDE_SHARE * max(wet.shape) / 2) + 1
-    square = np.ones((side, side), np.uint8)
-    cores = cv2.connectedComponents(cv2.erode(wet.view(np.uint8), square, borderValue=0))[1]
-    for core in range(1, cores.max() + 1):
-        inside = coldness[cores == core]
-        around = (cv2.dilate((cores == core).view(np.uint8), square, iterations=2) > 0) & ~wet
-        dry = coldness[around & np.isfinite(coldness)]
-        sound = np.quantile(dry, 0.3) if dry.size else np.inf
-        if (depth := np.nanmedian(inside) - sound) <= 0:
-            continue
-        smooth = cv2.blur(fill_gaps(coldness), (5, 5))
-        alike = (smooth > sound + AS_COLD[0] * depth) & (smooth < sound + AS_COLD[1] * depth)
-        parts = cv2.connectedComponents(cv2.morphologyEx(alike.view(np.uint8), cv2.MORPH_OPEN, square))[1]
-        more = np.isin(parts, parts[(cores == core) & (parts > 0)]) & np.isfinite(coldness) & ~wet
-        if np.count_nonzero(cv2.erode(more.view(np.uint8), np.ones((side // 2,) * 2, np.uint8))):
-            wet = wet | more
-    return wet
+def without_rectangles(labels: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    """Labels less those that fill their rectangle as a doubler does. One that is cut off may only seem to."""
+    inside = cv2.erode(valid.view(np.uint8), None, iterations=2, borderValue=0) > 0
+    kept = np.ones(labels.max() + 1, bool)
+    for label, (box, mask) in enumerate(regions(labels), 1):
+        if mask.sum() >= LEAST_SHAPED_PX and inside[box][mask].all():
+            ring = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0][0]
+            kept[label] = cv2.contourArea(ring) <= RECTANGULAR * np.prod(cv2.minAreaRect(ring)[1])
+    return keep_labels(labels, kept)
 
 
 def without_backdrop(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
