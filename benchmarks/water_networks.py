@@ -1,7 +1,8 @@
-"""The honeycomb paper's comparison and ablation, on frames of simulated sweeps. It needs a GPU.
+"""The honeycomb paper's comparison and ablation, on frames of simulated sweeps.
 
 As in the paper, 1,180 frames of 206 x 206 pixels are split 8:1:1 at random. Each network is scored twice:
 on that test part, whose neighbouring frames it trained on, and on frames of panels that it has never seen.
+The defaults take an hour on one core. The paper's budget is --device cuda --epochs 50 --side 206 --width 64.
 """
 
 import argparse
@@ -51,7 +52,7 @@ def row(name: str, predict: Callable[[Example], np.ndarray], *parts: Sequence[Ex
     return [name, *(f"{score:.3f}" for score in scores)]
 
 
-def main(out: Path, networks: list[str], epochs: int, device: str) -> None:
+def main(out: Path, networks: list[str], epochs: int, side: int, width: int, device: str) -> None:
     from thermalens.training.comparing import compare, line_up, tables
     from thermalens.training.loop import BEST
     from thermalens.training.presets import PRESETS
@@ -59,7 +60,8 @@ def main(out: Path, networks: list[str], epochs: int, device: str) -> None:
 
     dataset = Dataset("simulated sweeps", "thermal", ("water",), True, frames(10, every=3))
     split, unseen = split_examples(dataset.examples, at_random=True), frames(11, every=20)
-    plan = Plan(replace(PRESETS["honeycomb"], epochs=epochs, checks=epochs), pretrained=False, device=device)
+    preset = replace(PRESETS["honeycomb"], epochs=epochs, checks=epochs)
+    plan = Plan(preset, width=width, long_side_px=side, pretrained=False, device=device)
     scores, rows = {}, []
     for name, scores[name] in compare(line_up(networks), dataset, replace(split, test=unseen), plan, out):
         segmenter = load_segmenter(out / name / BEST).to(device)
@@ -76,8 +78,12 @@ def main(out: Path, networks: list[str], epochs: int, device: str) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=Path, help="the folder for the runs; finished ones are not repeated")
+    parser.add_argument(
+        "--out", type=Path, default="build/water_networks", help="finished runs here are kept"
+    )
     parser.add_argument("--networks", nargs="*", default=["ablation", "honeycomb"])
-    parser.add_argument("--epochs", type=int, default=50)
-    parser.add_argument("--device", default="cuda")
+    parser.add_argument("--epochs", type=int, default=2)
+    parser.add_argument("--side", type=int, default=96, help="reduce the frames to this many pixels")
+    parser.add_argument("--width", type=int, default=16, help="of the Res-UNets")
+    parser.add_argument("--device", default="cpu")
     main(**vars(parser.parse_args()))
