@@ -7,21 +7,43 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import cv2
 import numpy as np
 
 import thermalens
 from benchmarks.common import print_table
+from thermalens.imaging.outlines import fill
+from thermalens.inspection.results import Finding, Inspection
 from thermalens.simulation.honeycomb import simulate_honeycomb
+from thermalens.simulation.honeycomb.stills import FRAME_SIZE
 from thermalens.simulation.honeycomb.sweep import DISTANCE_M, FOV_DEG
 
 SEED = 30  # No setting was chosen on these sweeps.
-SWEEPS, SECONDS = 20, 8
+SWEEPS, SECONDS = 40, 8
 AREA_TOLERANCE = 0.15
+
+
+def fates(inspection: Inspection, masks: Path, areas: int) -> list[int]:
+    """True wet areas that are reported as water, only listed apart, and not listed; and false wet areas."""
+    labels = cv2.imread(str(masks.with_suffix(".png")), cv2.IMREAD_GRAYSCALE)
+    views = np.array(json.loads(masks.with_suffix(".json").read_text())["panel_to_frame"])
+    captures = inspection.captures_by_id()
+
+    def areas_under(finding: Finding) -> set[int]:
+        best = finding.sightings[0]
+        view = views[captures[best.capture].frame]
+        seen = cv2.warpPerspective(labels, view, FRAME_SIZE, flags=cv2.INTER_NEAREST)
+        inside = seen[fill([best.outline], FRAME_SIZE)]
+        return set(np.flatnonzero(np.bincount(inside) > inside.size / 5)) - {0}
+
+    water = [areas_under(finding) for finding in inspection.findings if finding.kind == "water"]
+    found, listed = set().union(*water), set().union(*map(areas_under, inspection.findings))
+    return [len(found), len(listed - found), areas - len(listed), water.count(set())]
 
 
 def accuracy(folder: Path) -> None:
     simulate_honeycomb(folder, seed=SEED, count=SWEEPS, video=True, seconds=SECONDS)
-    results = []
+    results, totals = [], np.zeros(5, int)
     for sweep in json.loads((folder / "truth.json").read_text())["sweeps"]:
         video, true = folder / "card" / sweep["file"], sweep["wet_areas_m2"]
         inspection = thermalens.inspect(
@@ -30,6 +52,8 @@ def accuracy(folder: Path) -> None:
         found = [finding.area_m2 for finding in inspection.findings if finding.kind == "water"]
         error = abs(sum(found) / sum(true) - 1) if true else np.nan
         results.append((len(inspection.planes), len(found) - len(true), error))
+        apart = len(inspection.findings) - len(found)
+        totals += [*fates(inspection, folder / "masks" / video.stem, len(true)), apart]
         print(video.name, *results[-1], file=sys.stderr)
     maps, surplus, errors = np.transpose(results)
     wet = errors[np.isfinite(errors)]
@@ -53,6 +77,7 @@ def accuracy(folder: Path) -> None:
             ]
         ],
     )
+    print_table(["Found", "Only listed apart", "Not listed", "False", "All listed apart"], [totals.tolist()])
 
 
 def speed(folder: Path) -> None:

@@ -20,8 +20,8 @@ LISTINGS: dict[Listing, tuple[str, str]] = {
     "surface": ("Surface marks", "The photo shows a mark, a shadow or an object in the same place."),
     "structure": (
         "Possibly structure",
-        "Strong spots that the model does not take for water. One picture cannot tell potting from water, "
-        "so check them against the drawing.",
+        "Spots that the model doubts, and strong ones that it does not take for water. One picture cannot "
+        "tell potting from water, so check them against the drawing.",
     ),
 }
 

@@ -115,6 +115,12 @@ def test_a_spot_that_the_model_mostly_rejects_is_listed_apart():
     assert found.kind == "cold"
 
 
+def test_a_spot_that_neither_kind_wins_is_still_listed_apart():
+    seen = [[("water", disc(250, 60))], [("cold", disc(250, 60))], [], []]
+    (found,) = findings(THERE_AND_BACK, lambda n, _: seen[n % 4])
+    assert found.kind == "cold"
+
+
 def test_a_defect_is_followed_through_frames_that_could_not_be_placed():
     assert len(findings(range(0, 400, 10), lambda *_: [("water", disc(250, 60))], lost=range(14, 22))) == 1
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -68,12 +68,17 @@ def _defects(
             else:
                 by_kind[sighting.kind].append(Placed(sighting, shape, _SLACK_PX * pixel))
     water = shapely.Polygon()
-    for kind, own in sorted(by_kind.items(), key=lambda item: item[0] != "water"):
+    for kind in sorted({*by_kind, *_SPOTS}, key=lambda kind: (kind != "water", kind)):
+        if not (own := by_kind[kind]):
+            continue
         if views is None or kind == "crack":  # Thin cracks would seldom fall on the same cells of a vote.
             groups = [(group, None) for group in match(own, reach)]
         else:
             voters = [one.capture.id for one in members if not (one.glanced and kind in _SPOTS)]
             groups = vote(own, open_poll({id: views[id] for id in voters}, pixel))
+            if kind == "water":
+                for spot in _outvoted(own, groups, members):
+                    by_kind[spot.sighting.kind].append(spot)
         for group, shape in groups:
             place = shapely.union_all([one.shape for one in group]) if shape is None else shape
             if kind == "water":
@@ -84,10 +89,25 @@ def _defects(
                 yield Defect(seen if shape is None else _unless_glimpsed(seen), plane, shape)
 
 
+def _outvoted(
+    water: Sequence[Placed], groups: Sequence[tuple[list[Placed], object]], members: Sequence[Examined]
+) -> Iterator[Placed]:
+    """Water that lost its vote, as spots: frames that disagree on its kind have still seen something."""
+    elected = {id(one) for group, _ in groups for one in group}
+    glanced = {one.capture.id for one in members if one.glanced}
+    for one in water:
+        if id(one) not in elected and one.sighting.capture not in glanced:
+            yield replace(one, sighting=_as_spots([one.sighting])[0])
+
+
 def _unless_glimpsed(seen: list[Sighting]) -> list[Sighting]:
     """Water that a sweep only brushed, and never saw whole, is listed as a spot: a rib's end is alike."""
     if seen[0].kind != "water" or len(seen) >= _GLIMPSES or not all(one.cut for one in seen):
         return seen
+    return _as_spots(seen)
+
+
+def _as_spots(seen: list[Sighting]) -> list[Sighting]:
     warm = sum(one.temperatures.contrast or 0 for one in seen if one.temperatures) > 0
     return [one.model_copy(update={"kind": "warm" if warm else "cold"}) for one in seen]
 

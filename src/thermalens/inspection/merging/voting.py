@@ -75,7 +75,10 @@ def vote(placed: Sequence[Placed], poll: Poll) -> list[tuple[list[Placed], shape
         if len(touched):
             shared = shapely.area(shapely.intersection(defects.geometries[touched], one.shape))
             groups[touched[shared.argmax()]].append(one)
-    return [(group, defects.geometries[index]) for index, group in groups.items()]
+    # A crumb beside a defect may be where one stray sighting lies most.
+    return [
+        (group, defects.geometries[index]) for index, group in groups.items() if len(group) >= _LEAST_FRAMES
+    ]
 
 
 def _supported(placed: Sequence[Placed], sightings: shapely.STRtree, poll: Poll) -> np.ndarray:
