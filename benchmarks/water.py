@@ -13,7 +13,7 @@ from thermalens.models.scoring import confusion, count_defects, mean_iou, pixel_
 from thermalens.models.water import find_water
 from thermalens.simulation.honeycomb.stills import random_stills
 from thermalens.simulation.honeycomb.sweep import film, plan_sweep
-from thermalens.simulation.honeycomb.wear import wear
+from thermalens.simulation.honeycomb.wear import record, wear
 
 Frame = tuple[np.ndarray, np.ndarray]
 PANELS = 500
@@ -30,6 +30,11 @@ def sweep_frames(stream: int, panels: int) -> Iterator[Frame]:
     rng = np.random.default_rng([stream, 1])
     for number in range(panels):
         yield next(film(plan_sweep(rng, seconds=2, wet_areas=number % 3 * 2)))
+
+
+def video_frames(stream: int, panels: int) -> Iterator[Frame]:
+    rng = np.random.default_rng([stream, 2])
+    return ((record(frame_c, rng), wet) for frame_c, wet in sweep_frames(stream, panels))
 
 
 def simulated(name: str, frames: Iterable[Frame], model: Model) -> list[object]:
@@ -98,6 +103,7 @@ if __name__ == "__main__":
         ],
         [
             simulated("As in a sweep", sweep_frames(STREAM, PANELS), shipped),
+            simulated("The same, read from video", video_frames(STREAM, PANELS), shipped),
             simulated("The whole training range", varied_stills(STREAM, PANELS), shipped),
         ],
     )

@@ -94,3 +94,12 @@ def test_a_real_panel_with_no_evident_water_gives_none(model, samples):
     frames = sorted((samples / "thermal_honeycomb_unlabelled" / "images").iterdir())
     assert len(frames) == 9
     assert max(model.predict(thermalens.read(path).thermal.values).max() for path in frames) < 0.5
+
+
+@pytest.mark.parametrize("shape", [(240, 320), (203, 251)])
+def test_the_graph_gives_what_its_weights_give_in_pytorch(model, panel, shape):
+    from thermalens.models.segmenter import load_segmenter
+
+    values = panel[0][: shape[0], : shape[1]]
+    in_torch = Model(model.card, load_segmenter(model_path("water")).run)
+    assert mean_iou(confusion(in_torch.predict(values) > 0.5, model.predict(values) > 0.5)) > 0.98

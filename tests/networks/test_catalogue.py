@@ -58,3 +58,11 @@ def test_pspnets_pooling_is_adaptive_average_pooling():
 def test_what_cannot_be_built_is_explained(name, options, message):
     with pytest.raises(UsageError, match=message), torch.device("meta"):
         build_network(name, **options)
+
+
+def test_the_slim_network_finds_its_edges_in_full_precision_under_autocast():
+    network, seen = build_network("resunet-slim", channels=2, width=2), []
+    network.edges.register_forward_hook(lambda _module, _inputs, edges: seen.append(edges.dtype))
+    with torch.autocast("cpu"):
+        assert network(torch.rand(2, 2, 33, 47)).isfinite().all()
+    assert seen == [torch.float32] * 2
