@@ -22,7 +22,7 @@ _JOBS = {
     "wall": _Job("general", "A building's wall", {}, {}),
     "pipe": _Job("piping", "An insulated pipe", {}, {}),
     "honeycomb": _Job(
-        "honeycomb", "An aircraft panel", {"video": True}, {"distance_m": 1.0, "fov_deg": 33.0}
+        "honeycomb", "An aircraft panel", {"video": True, "seed": 5}, {"distance_m": 1.0, "fov_deg": 33.0}
     ),
     "road": _Job("road", "A road, from a drone", {}, {}),
 }

@@ -38,7 +38,8 @@ def find_water(
     """
     values, valid = usable_pixels(values, roi)
     signs = choose("polarity", polarity, SIGNS)
-    probability = np.max([_wetness(sign * values, valid, model) for sign in signs], axis=0)
+    filled = fill_gaps(values)
+    probability = np.max([_wetness(sign * filled, model) for sign in signs], axis=0) * valid
     measured = np.where(valid, values, np.nan)
 
     def areas(chances: np.ndarray) -> np.ndarray:
@@ -53,12 +54,12 @@ def find_water(
     return water, np.where(strong > 0, strong + doubtful.max(), doubtful)
 
 
-def _wetness(values: np.ndarray, valid: np.ndarray, model: Model) -> np.ndarray:
+def _wetness(values: np.ndarray, model: Model) -> np.ndarray:
     """An area that fills much of a picture is wider than the model can see across, so it also steps back."""
     side_px = min(max(values.shape), model.card.long_side_px or max(values.shape))
-    from_afar = model.predict(shrink(fill_gaps(values), max(side_px // 2, 1)))
+    from_afar = model.predict(shrink(values, max(side_px // 2, 1)))
     wide = label_parts(from_afar > 0.5, min_area_px=WIDE_SHARE * from_afar.size) > 0
-    return np.maximum(model.predict(values), resize(from_afar * wide, size_of(values))) * valid
+    return np.maximum(model.predict(values), resize(from_afar * wide, size_of(values)))
 
 
 def _apart(labels: np.ndarray, others: np.ndarray) -> np.ndarray:
