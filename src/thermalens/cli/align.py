@@ -24,14 +24,11 @@ def align(
     crop: opt.Crop = None,
 ) -> None:
     """Find how a thermogram lies in its photo, and whether that can be trusted."""
-    from thermalens.cameras.options import ReadOptions
     from thermalens.imaging.alignment import draw_overlay
 
     if out:
         pairs.check_output(out, thermal, visible, control_points)
-    options = ReadOptions(
-        kelvin_per_count=kelvin_per_count, stored_unit=stored_unit, palette=palette, crop=crop
-    )
+    options = opt.reading(locals())
     capture, values, photo = pairs.open_pair(thermal, visible, options)
     alignment = pairs.align_pair(capture, values, photo, thermal, control_points)
     if out:

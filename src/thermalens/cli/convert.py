@@ -33,21 +33,8 @@ def convert(
     """Write thermograms as float TIFF with their position, as CSV, or as PNG with a colour bar."""
     from thermalens.cameras.batches import Batch
     from thermalens.cameras.converting import convert_batch
-    from thermalens.cameras.options import ReadOptions
 
-    options = ReadOptions(
-        emissivity=emissivity,
-        reflected_c=reflected,
-        air_c=air,
-        distance_m=distance,
-        humidity_pct=humidity,
-        kelvin_per_count=kelvin_per_count,
-        stored_unit=stored_unit,
-        role=role,
-        palette=palette,
-        range_c=range_c,
-        crop=crop,
-    )
+    options = opt.reading(locals())
     batch = Batch(paths, options)
     written, warned = [], set()
     for target, source, capture in convert_batch(batch, out, to, every=every or 1):

@@ -41,7 +41,6 @@ def fuse(
     crop: opt.Crop = None,
 ) -> None:
     """Align a thermogram with its photo and fuse the two into one picture."""
-    from thermalens.cameras.options import ReadOptions
     from thermalens.imaging import fusion
     from thermalens.imaging.fusion.sources import fusion_sources
     from thermalens.imaging.geometry import resizing, size_of
@@ -53,9 +52,7 @@ def fuse(
     if control_points and not align:
         raise UsageError("--control-points and --no-align contradict each other.")
     pairs.check_output(out, thermal, visible, control_points, weights)
-    options = ReadOptions(
-        kelvin_per_count=kelvin_per_count, stored_unit=stored_unit, palette=palette, crop=crop
-    )
+    options = opt.reading(locals())
     capture, values, photo = pairs.open_pair(thermal, visible, options)
     alignment = pairs.align_pair(capture, values, photo, thermal, control_points) if align else None
     if alignment and not alignment.trusted:

@@ -49,21 +49,8 @@ def info(
 ) -> None:
     """Print what files hold: temperatures, settings, camera and position."""
     from thermalens.cameras.batches import Batch
-    from thermalens.cameras.options import ReadOptions
 
-    options = ReadOptions(
-        emissivity=emissivity,
-        reflected_c=reflected,
-        air_c=air,
-        distance_m=distance,
-        humidity_pct=humidity,
-        kelvin_per_count=kelvin_per_count,
-        stored_unit=stored_unit,
-        role=role,
-        palette=palette,
-        range_c=range_c,
-        crop=crop,
-    )
+    options = opt.reading(locals())
     batch = Batch(paths, options)
     described = []
     for source, capture in batch.captures(stop=1):

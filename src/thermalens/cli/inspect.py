@@ -82,7 +82,7 @@ def inspect(
     video: options.Video = None,
 ) -> None:
     """Inspect a camera's card and write a report."""
-    given = {_SETTINGS.get(name, name): value for name, value in locals().items() if value is not None}
+    given = options.given(locals())
     from thermalens import survey
     from thermalens.inspection.processing.roi import parse_roi
     from thermalens.inspection.recipe import load_recipe
@@ -104,16 +104,6 @@ def inspect(
     _print_faults(inspection)
     print(inspection.model_dump_json() if json else summary(inspection, out))
     raise Exit(3 if inspection.skipped else 0)
-
-
-# A setting's name carries its unit; an option's help does.
-_SETTINGS = {
-    "reflected": "reflected_c",
-    "air": "air_c",
-    "distance": "distance_m",
-    "humidity": "humidity_pct",
-    "fov": "fov_deg",
-}
 
 
 def summary(inspection: "Inspection", folder: Path) -> str:

@@ -1,9 +1,14 @@
 """Options that several commands share, so that each has one name and one help text."""
 
+from collections.abc import Mapping
+from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from thermalens.cameras.options import ReadOptions
 
 _READING = "Reading"
 
@@ -66,3 +71,25 @@ Video = Annotated[
     bool | None,
     Option(help="Also write each recording with its findings.", show_default=False, rich_help_panel=_REPORT),
 ]
+
+# A setting's name carries its unit; an option's help does.
+_SETTINGS = {
+    "reflected": "reflected_c",
+    "air": "air_c",
+    "distance": "distance_m",
+    "humidity": "humidity_pct",
+    "fov": "fov_deg",
+}
+
+
+def given(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a command's arguments that have a value, under the names of their settings."""
+    return {_SETTINGS.get(name, name): value for name, value in arguments.items() if value is not None}
+
+
+def reading(arguments: Mapping[str, Any]) -> "ReadOptions":
+    """What a command's arguments say about how files are to be read."""
+    from thermalens.cameras.options import ReadOptions
+
+    names = {field.name for field in fields(ReadOptions)}
+    return ReadOptions(**{name: value for name, value in given(arguments).items() if name in names})

@@ -16,7 +16,7 @@ def report(
     video: options.Video = None,
 ) -> None:
     """Build the report again from a result folder alone, with the review's decisions."""
-    given = {name: value for name, value in locals().items() if value is not None}
+    given = options.given(locals())
     from thermalens.report.outputs import REPORT
     from thermalens.survey import publish
 

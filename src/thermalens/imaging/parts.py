@@ -62,6 +62,12 @@ def component_at(mask: np.ndarray, place: tuple[int, int]) -> np.ndarray:
     return flooded == 2
 
 
+def widen(mask: np.ndarray, radius_px: float) -> np.ndarray:
+    """A bool mask that reaches this much further up, down and sideways."""
+    side = 2 * round(radius_px) + 1
+    return cv2.dilate(mask.astype(np.uint8), np.ones((side, side), np.uint8)) > 0
+
+
 def distance_from(region: np.ndarray) -> np.ndarray:
     """Each pixel's distance to the nearest pixel of a bool mask."""
     return cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, 3)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from thermalens.imaging.parts import distance_from, keep_labels, regions
+from thermalens.imaging.parts import distance_from, keep_labels, regions, rim_of, widen
 
 # Lengths are for a picture of this long side or less, and grow with a larger one's.
 REFERENCE_SIDE_PX = 320
@@ -43,7 +43,7 @@ def without_rectangles(labels: np.ndarray, valid: np.ndarray) -> np.ndarray:
     kept = np.ones(labels.max() + 1, bool)
     for label, (box, mask) in enumerate(regions(labels), 1):
         if mask.sum() >= LEAST_SHAPED_PX and inside[box][mask].all():
-            ring = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0][0]
+            ring = rim_of(mask)
             kept[label] = cv2.contourArea(ring) <= RECTANGULAR * np.prod(cv2.minAreaRect(ring)[1])
     return keep_labels(labels, kept)
 
@@ -58,7 +58,7 @@ def without_backdrop(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
     for label, (box, _) in enumerate(regions(labels), 1):
         window = tuple(slice(side.start, side.stop + 2 * RING_PX) for side in box)
         own = padded[window] == label
-        around = cv2.dilate(own.view(np.uint8), None, iterations=RING_PX) > 0
+        around = widen(own, RING_PX)
         ring, inside = seen[window][around & ~own], seen[window][own]
         measured = ring[np.isfinite(ring)]
         if 0 < measured.size < (1 - OPEN_SHARE) * ring.size:

@@ -1,6 +1,5 @@
 """Wet areas of a honeycomb panel, and the strong spots that the model does not take for water."""
 
-import cv2
 import numpy as np
 
 from thermalens.capture import Polarity, Unit
@@ -9,7 +8,7 @@ from thermalens.imaging.anomalies import find_anomalies
 from thermalens.imaging.checks import usable_pixels
 from thermalens.imaging.gaps import fill_gaps
 from thermalens.imaging.geometry import resize, shrink, size_of
-from thermalens.imaging.parts import keep_labels, label_parts
+from thermalens.imaging.parts import keep_labels, label_parts, widen
 from thermalens.imaging.wet_areas import label_wet_areas, without_backdrop, without_rectangles
 from thermalens.models.loading import Model
 
@@ -64,5 +63,5 @@ def _wetness(values: np.ndarray, model: Model) -> np.ndarray:
 
 def _apart(labels: np.ndarray, others: np.ndarray) -> np.ndarray:
     """The labels that keep clear of all `others`."""
-    near = cv2.dilate((others > 0).view(np.uint8), np.ones((2 * HALO_PX + 1,) * 2, np.uint8)) > 0
+    near = widen(others > 0, HALO_PX)
     return keep_labels(labels, np.bincount(labels[near], minlength=labels.max() + 1) == 0)

@@ -38,6 +38,10 @@ class Edges(nn.Module):
         return torch.cat(channels, dim=1).clamp(-LIMIT, LIMIT)
 
 
+def pooled(plane: Tensor, cell_px: int) -> Tensor:
+    return functional.avg_pool2d(plane, cell_px, ceil_mode=True, count_include_pad=False)
+
+
 def enlarged(coarse: Tensor, factor: int, like: Tensor, mode: str = "nearest") -> Tensor:
     """Undo a pooling whose last cells may have been cut short."""
     return functional.interpolate(coarse, scale_factor=factor, mode=mode)[
@@ -49,8 +53,7 @@ def _around(plane: Tensor, cell_px: int) -> Tensor:
     """A mean over three cells each way: nearly a Gaussian as wide as a cell, at little cost."""
     if cell_px == 1:
         return functional.avg_pool2d(plane, 3, 1, 1, count_include_pad=False)
-    cells = functional.avg_pool2d(plane, cell_px, ceil_mode=True, count_include_pad=False)
-    return enlarged(_around(cells, 1), cell_px, plane, "bilinear")
+    return enlarged(_around(pooled(plane, cell_px), 1), cell_px, plane, "bilinear")
 
 
 def _slopes(plane: Tensor) -> tuple[Tensor, Tensor]:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from thermalens.networks.edges import EDGE_CHANNELS, Edges, enlarged
+from thermalens.networks.edges import EDGE_CHANNELS, Edges, enlarged, pooled
 
 STAGES = 4
 SLIM_WIDTHS = (1, 2, 4, 6, 8)  # Times `width`, from half of the picture's size to a thirty-second.
@@ -82,8 +82,8 @@ class SlimResUNet(nn.Module):
         self.head = nn.Conv2d(halves[0], 4 * classes, 3, padding=1)
 
     def forward(self, pictures: Tensor) -> Tensor:
-        half = _halved(pictures[:, :1].contiguous())
-        fine, coarse = (self.edges(level) for level in (half, _halved(half)))
+        half = pooled(pictures[:, :1].contiguous(), 2)
+        fine, coarse = (self.edges(level) for level in (half, pooled(half, 2)))
         levels = self.stem_levels(functional.pad(pictures, (1, 2, 1, 2), mode="replicate"))
         skips = [self.stem(levels + self.stem_edges(fine))]
         features = self.first(torch.cat([functional.max_pool2d(skips[0], 2, ceil_mode=True), coarse], dim=1))
@@ -132,10 +132,6 @@ class CBAM(nn.Module):
         features = features * torch.sigmoid(self.channels(mean) + self.channels(peak))
         mean, peak = features.mean(1, keepdim=True), features.amax(1, keepdim=True)
         return features * torch.sigmoid(self.places(torch.cat([mean, peak], dim=1)))
-
-
-def _halved(plane: Tensor) -> Tensor:
-    return functional.avg_pool2d(plane, 2, ceil_mode=True, count_include_pad=False)
 
 
 def _convolution(inputs: int, outputs: int, kernel_px: int, *, groups: int = 1) -> nn.Conv2d:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -98,7 +97,11 @@ def study_screen(frames: Sequence[np.ndarray], options: ReadOptions) -> Screen |
         len(frames) > 1 and overlay.any() and not embossed and _markers_move(frames, match, overlay)
     )
     return Screen(
-        match, _inverse(match.colours.tobytes(), embossed), bar, _enlarged(overlay, size), bool(markers_move)
+        match,
+        invert_palette(match.colours, embossed=embossed),
+        bar,
+        _enlarged(overlay, size),
+        bool(markers_move),
     )
 
 
@@ -146,8 +149,3 @@ def _markers_move(frames: Sequence[np.ndarray], palette: Match, overlay: np.ndar
 def _steady_bar(frames: Sequence[np.ndarray]) -> Bar | None:
     """The colour bar of a still, or of the mean of a video's frames, in which the scene is blurred away."""
     return find_bar(frames[0] if len(frames) == 1 else np.mean(frames, axis=0).round().astype(np.uint8))
-
-
-@lru_cache(maxsize=8)
-def _inverse(colours: bytes, embossed: bool) -> Inverse:
-    return invert_palette(np.frombuffer(colours, np.uint8).reshape(LEVELS, 3), embossed=embossed)

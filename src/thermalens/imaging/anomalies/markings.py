@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from thermalens.imaging.gaps import continue_into_gaps
+from thermalens.imaging.parts import widen
 
 MAX_WIDTH_PX = 21  # A line of 20 cm, seen from 7 m.
 MIN_LENGTH_PX = 2 * MAX_WIDTH_PX  # Anything shorter may be a pale stain.
@@ -19,7 +20,7 @@ def painted_lines(photo: np.ndarray) -> np.ndarray:
     _, parts, stats, _ = cv2.connectedComponentsWithStats(marks.view(np.uint8))
     length_px = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT])
     lines = marks & (length_px >= MIN_LENGTH_PX)[parts]
-    return cv2.dilate(lines.view(np.uint8), np.ones((2 * _FRINGE_PX + 1,) * 2, np.uint8)).view(bool)
+    return widen(lines, _FRINGE_PX)
 
 
 def without_markings(values: np.ndarray, photo: np.ndarray, searched: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 
 from thermalens.imaging.anomalies.frame import Frame
 from thermalens.imaging.noise import quantile
+from thermalens.imaging.parts import widen
 
 WORKING_SIDE_PX = 100
 MIN_STEP_K = 6.0  # Two materials of one wall differ by less.
@@ -29,7 +30,7 @@ class Sky:
 
     def mask_of(self, values: np.ndarray) -> np.ndarray:
         """The sky and the blur of its edge."""
-        return cv2.dilate((values < self.warmest).view(np.uint8), np.ones((7, 7), np.uint8)).view(bool)
+        return widen(values < self.warmest, 3)
 
     def explains(self, peak: float, surround: float) -> bool:
         """Whether a region is a glimpse of the sky, or an ordinary object seen against it."""

@@ -37,8 +37,3 @@ def inks(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """How white and how black each pixel is. A palette's vivid colours are neither."""
     red, green, blue = cv2.split(rgb)
     return cv2.min(cv2.min(red, green), blue), 255 - cv2.max(cv2.max(red, green), blue)
-
-
-def grow(mask: np.ndarray, radius_px: float) -> np.ndarray:
-    side = 2 * round(radius_px) + 1
-    return cv2.dilate(mask.astype(np.uint8), np.ones((side, side), np.uint8)) > 0

@@ -5,6 +5,7 @@ brightness is trusted most. MSX does the opposite: it adds a photo's edges to Y 
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -35,6 +36,12 @@ class Inverse:
 
 def invert_palette(colours: np.ndarray, *, embossed: bool = False) -> Inverse:
     """Prepare to read pictures painted with uint8 (256, 3) RGB `colours`, with or without MSX."""
+    return _inverted(colours.tobytes(), embossed)
+
+
+@lru_cache(maxsize=16)
+def _inverted(palette: bytes, embossed: bool) -> Inverse:
+    colours = np.frombuffer(palette, np.uint8).reshape(LEVELS, 3)
     weights = np.array(_EMBOSSED_WEIGHTS if embossed else _COMPRESSED_WEIGHTS, np.float32)
     ycc = to_ycc(colours).astype(np.float32)
     curve = ycc * weights

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from thermalens.imaging.screens.basics import grow, inks, screen_scale, to_ycc, window_of
+from thermalens.imaging.parts import widen
+from thermalens.imaging.screens.basics import inks, screen_scale, to_ycc, window_of
 
 OFF_PALETTE = 20  # A colour this far from the palette is none of its own, however compressed.
 _CROSSHAIR_PX = 22  # An arm of the crosshair of FLIR's cameras with MSX.
@@ -23,11 +24,12 @@ def find_markers(rgb: np.ndarray, colours: np.ndarray, *, embossed: bool) -> np.
     scale = screen_scale(rgb)
     marks = _foreign_hues(rgb, colours)
     if embossed:
-        return grow(marks, 2 + scale) | _crosshair(marks.shape, round(_CROSSHAIR_PX * scale))
+        return widen(marks, 2 + scale) | _crosshair(marks.shape, round(_CROSSHAIR_PX * scale))
     bold = _ruled_lines(rgb, _BOLD_PX)
     marks |= np.any(_ruled_lines(rgb, _FINE_PX), axis=0)
-    marks |= np.any(bold, axis=0) & grow(_corners(*bold), 16 * scale)  # A hot pipe is bold too, but no cross.
-    return grow(marks, 2 + scale) | _crosshair(marks.shape, _arm_length(*bold))
+    # A hot pipe is bold too, but no cross.
+    marks |= np.any(bold, axis=0) & widen(_corners(*bold), 16 * scale)
+    return widen(marks, 2 + scale) | _crosshair(marks.shape, _arm_length(*bold))
 
 
 def has_marker(rgb: np.ndarray, colours: np.ndarray, ignore: np.ndarray) -> bool:
@@ -39,13 +41,13 @@ def has_marker(rgb: np.ndarray, colours: np.ndarray, ignore: np.ndarray) -> bool
 def _foreign_hues(rgb: np.ndarray, colours: np.ndarray) -> np.ndarray:
     """Coloured markers: hues that no mixture of the palette's colours gives."""
     outline = cv2.convexHull(np.vstack([to_ycc(colours)[:, 1:], (128, 128)]).astype(np.int32))
-    mixtures = grow(cv2.fillConvexPoly(np.zeros((256, 256), np.uint8), outline, 1), OFF_PALETTE)
+    mixtures = widen(cv2.fillConvexPoly(np.zeros((256, 256), np.uint8), outline, 1), OFF_PALETTE)
     ycc = to_ycc(rgb)
     return ~mixtures[ycc[..., 2], ycc[..., 1]]
 
 
 def _corners(level: np.ndarray, upright: np.ndarray) -> np.ndarray:
-    return grow(level, 3) & upright
+    return widen(level, 3) & upright
 
 
 def _ruled_lines(rgb: np.ndarray, width_px: int) -> tuple[np.ndarray, np.ndarray]:

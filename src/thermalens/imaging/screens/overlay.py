@@ -10,10 +10,10 @@ import cv2
 import numpy as np
 
 from thermalens.imaging.geometry import shrink
+from thermalens.imaging.parts import widen
 from thermalens.imaging.screens.bar import Bar, bar_labels
 from thermalens.imaging.screens.basics import (
     Box,
-    grow,
     inks,
     nearest_colours,
     screen_scale,
@@ -57,7 +57,7 @@ def find_still_overlay(frames: Sequence[np.ndarray], overlays: Sequence[np.ndarr
     detail = np.sort([grey.astype(np.int16) - cv2.blur(grey, (3, 3)) for grey in greys], axis=0)
     spare = len(frames) // 6  # A white mark vanishes while something white passes behind it.
     scale = screen_scale(mask)
-    still = grow((detail[spare] > _STILL_CONTRAST) | (detail[-1 - spare] < -_STILL_CONTRAST), 2 + scale)
+    still = widen((detail[spare] > _STILL_CONTRAST) | (detail[-1 - spare] < -_STILL_CONTRAST), 2 + scale)
     if (still & ~mask).mean() < _MAX_STILL_SHARE and _scene_moves(greys, mask | still):
         mask |= still
     return _joined(mask, 5 * scale)
@@ -77,7 +77,7 @@ def usual_places(rgb: np.ndarray) -> np.ndarray:
 
 def _joined(mask: np.ndarray, radius_px: float) -> np.ndarray:
     """Fill the gaps between marks, where a panel, a ring or a small letter may be left."""
-    return ~grow(~grow(mask, radius_px), radius_px)
+    return ~widen(~widen(mask, radius_px), radius_px)
 
 
 def _labels(rgb: np.ndarray, words: list[Word], *, inner: bool) -> np.ndarray:
@@ -104,8 +104,8 @@ def _grey_areas(rgb: np.ndarray, colours: np.ndarray) -> np.ndarray:
     small = to_ycc(shrink(rgb, _COARSE_PX)).astype(np.float32)
     own = np.vstack([to_ycc(colours[::3]), (0, 128, 128), (255, 128, 128)]).astype(np.float32)
     off = nearest_colours(small.reshape(-1, 3), own)[1].reshape(small.shape[:2]) > OFF_PALETTE
-    cores = ~grow(~off | (np.abs(small[..., 1:] - 128).max(axis=2) > 12), 1)
-    areas = _joined(grow(cores, 2), 4) if cores.sum() >= 3 else np.zeros_like(cores)
+    cores = ~widen(~off | (np.abs(small[..., 1:] - 128).max(axis=2) > 12), 1)
+    areas = _joined(widen(cores, 2), 4) if cores.sum() >= 3 else np.zeros_like(cores)
     return cv2.resize(areas.view(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST) > 0
 
 
@@ -126,5 +126,5 @@ def _scene_moves(greys: Sequence[np.ndarray], ignore: np.ndarray) -> bool:
     if ignore.all() or len(greys) < 3:
         return False
     details = np.array([(cv2.blur(g, (3, 3)).astype(np.float32) - cv2.blur(g, (15, 15))) for g in greys])
-    details = details[:, ~grow(ignore, 8)]
+    details = details[:, ~widen(ignore, 8)]
     return bool((details.mean(axis=0) ** 2).sum() < 0.6 * (details**2).mean(axis=0).sum())

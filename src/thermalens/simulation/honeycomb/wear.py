@@ -1,14 +1,13 @@
 """What a frame suffers on its way through a camera's screen and back to relative values."""
 
 from dataclasses import replace
-from functools import cache
 
 import cv2
 import numpy as np
 
 from thermalens.imaging.geometry import size_of
 from thermalens.imaging.palettes import PALETTES
-from thermalens.imaging.screens.inverting import Inverse, invert_palette, read_levels
+from thermalens.imaging.screens.inverting import invert_palette, read_levels
 from thermalens.simulation.fields import log_uniform
 from thermalens.simulation.honeycomb.shapes import anywhere
 from thermalens.simulation.honeycomb.structure import paintwork
@@ -36,7 +35,9 @@ def record(frame_c: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     style = replace(random_style(rng), overlay=False)
     photo = paintwork(np.ones_like(frame_c), rng) if style.msx else None
     rgb = _through_h264(render_screen(frame_c, style, photo), quantiser=int(rng.integers(20, 35)))
-    return _mask_overlay(read_levels(rgb, _inverse(style.palette, embossed=style.msx > 0)), rng)
+    return _mask_overlay(
+        read_levels(rgb, invert_palette(PALETTES[style.palette], embossed=style.msx > 0)), rng
+    )
 
 
 def _through_h264(rgb: np.ndarray, *, quantiser: int) -> np.ndarray:
@@ -49,11 +50,6 @@ def _through_h264(rgb: np.ndarray, *, quantiser: int) -> np.ndarray:
     (packet,) = encoder.encode(av.VideoFrame.from_ndarray(rgb, "rgb24")) + encoder.encode(None)
     (frame,) = decoder.decode(packet) + decoder.decode(None)
     return frame.to_ndarray(format="rgb24")
-
-
-@cache
-def _inverse(palette: str, *, embossed: bool) -> Inverse:
-    return invert_palette(PALETTES[palette], embossed=embossed)
 
 
 def _resample(frame: np.ndarray, rng: np.random.Generator) -> np.ndarray:
